@@ -1,0 +1,1 @@
+"""Lowering one integral: actions, exact search, and plans compiled for replay."""

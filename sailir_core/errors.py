@@ -1,0 +1,17 @@
+"""The errors that callers are expected to handle."""
+
+
+class InputError(ValueError):
+    """Something the user gave cannot be used. The message says what and, where it can, in which file and line."""
+
+    def __init__(self, reason: str, source: str | None = None, line: int | None = None) -> None:
+        super().__init__(reason, source, line)
+        self.reason, self.source, self.line = reason, source, line
+
+    def __str__(self) -> str:
+        place = ", ".join(filter(None, [self.source, self.line and f"line {self.line}"]))
+        return f"{place}: {self.reason}" if place else self.reason
+
+
+class Cancelled(Exception):
+    """The caller asked the work to stop."""

@@ -1,0 +1,1 @@
+"""What a family of integrals is: kinematics, lines, identities, sectors and symmetries."""

@@ -1,0 +1,88 @@
+"""Which sectors vanish, read from the Lee-Pomeransky polynomial U + F at the generic point."""
+
+from functools import cache, lru_cache
+from itertools import product
+
+import numpy as np
+from flint import fmpz_mat, nmod_mpoly, nmod_mpoly_ctx
+
+from sailir_core.family.family import Family
+from sailir_core.family.integral import lines_of
+
+
+class Sectors:
+    """The monomials of U + F, in one Feynman parameter per line, and what follows from them."""
+
+    def __init__(self, family: Family) -> None:
+        self.family = family
+        u, f = symanzik(family)
+        terms = [*u.terms(), *f.terms()]
+        self.powers = np.array([[int(n) for n in powers] for powers, _ in terms], np.int64).reshape(-1, family.size)
+        self.coefficients = np.array([int(c) for _, c in terms], np.int64)
+        self._support = (self.powers > 0) @ (1 << np.arange(family.size))
+        self._in_u = len(u)
+        self.vanishes = cache(self._vanishes)
+
+    def monomials(self, sector: int) -> np.ndarray:
+        """Which rows of `powers` and `coefficients` make the polynomial of a sector."""
+        return np.flatnonzero(self._support & ~sector == 0)
+
+    def _vanishes(self, sector: int) -> bool:
+        """True if the sector lacks a cut line or is scaleless. Its subsectors then vanish too."""
+        rows = self.monomials(sector)
+        if self.family.cut & ~sector or not len(rows) or rows[0] >= self._in_u:
+            return True
+        # Lee's criterion: some rescaling of the parameters multiplies every monomial by the same factor.
+        extended = np.column_stack([self.powers[rows], np.ones(len(rows), np.int64)])
+        square = extended.T @ extended
+        return fmpz_mat(square.tolist()).rank() == fmpz_mat(square[:-1, :-1].tolist()).rank()
+
+    def is_zero(self, sector: int) -> bool:
+        return sector in self.family.zero_sectors or self.vanishes(sector)
+
+    def below(self, *tops: int) -> list[int]:
+        """The non-zero sectors among `tops` and their subsectors, lowest first."""
+        alive, waiting = set(), list(tops)
+        while waiting:
+            sector = waiting.pop()
+            if sector not in alive and not self.vanishes(sector):
+                alive.add(sector)
+                waiting += [sector ^ 1 << line for line in lines_of(sector)]
+        return sorted(alive - self.family.zero_sectors, key=lambda sector: (sector.bit_count(), sector))
+
+
+@lru_cache(maxsize=32)
+def sectors(family: Family) -> Sectors:
+    return Sectors(family)
+
+
+def symanzik(family: Family) -> tuple[nmod_mpoly, nmod_mpoly]:
+    """U and F, where the sum of x_i D_i is k.A.k + 2 k.B.p + C, U = det A and F = B.adj(A).B - U C."""
+    point, gram, loops = family.kinematics.generic_point, family.kinematics.gram, len(family.loops)
+    ring = nmod_mpoly_ctx.get(("x", family.size), modulus=point.prime)
+    zero, half = ring.constant(0), pow(2, -1, point.prime)
+    form = [[zero] * len(family.momenta) for _ in range(loops)]
+    constant = zero
+    for x, line in zip(ring.gens(), family.lines, strict=True):
+        constant += x * line.constant.at(point)
+        for (i, j), weight in line.products.items():
+            form[i][j] += x * (weight.at(point) * (1 if i == j else half) % point.prime)
+            if j < loops:
+                form[j][i] = form[i][j]
+
+    @cache
+    def minor(rows: tuple[int, ...], columns: tuple[int, ...]) -> nmod_mpoly:
+        if not rows:
+            return ring.constant(1)
+        parts = (form[rows[0]][c] * minor(rows[1:], columns[:k] + columns[k + 1 :]) for k, c in enumerate(columns))
+        return sum((-part if k % 2 else part for k, part in enumerate(parts)), zero)
+
+    every = tuple(range(loops))
+    u = minor(every, every)
+    f = -u * constant
+    for i, j in product(every, repeat=2):
+        legs = product(range(len(gram)), repeat=2)
+        flow = sum((form[i][loops + a] * form[j][loops + b] * gram[a][b].at(point) for a, b in legs), zero)
+        part = flow * minor(every[:i] + every[i + 1 :], every[:j] + every[j + 1 :])
+        f += -part if (i + j) % 2 else part
+    return u, f

@@ -1,0 +1,1 @@
+"""The classifier, its training, and the beam search that it guides."""

@@ -1,0 +1,1 @@
+"""Exact coefficients, rebuilt from a recorded sweep replayed at many points."""

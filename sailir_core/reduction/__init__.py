@@ -1,0 +1,1 @@
+"""Lowering every integral: the plan book, the sweep and the basis."""

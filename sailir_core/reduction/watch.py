@@ -1,0 +1,71 @@
+"""What a running reduction tells its caller, and how the caller stops it."""
+
+import resource
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from sailir_core.episode.record import Episode
+from sailir_core.errors import Cancelled
+
+
+@dataclass
+class Stats:
+    episodes: int = 0
+    plans_from_model: int = 0
+    plans_from_exact: int = 0
+    plans_from_book: int = 0
+    seconds: float = 0.0
+    peak_mb: int = 0
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Sent a few times a second. `done` and `total` count sectors in a sweep, and samples or coefficients after it."""
+
+    stage: str  # "masters", "sweep", "sample", "reconstruct" or "confirm"
+    done: int
+    total: int
+    frontier: int  # integrals waiting to be lowered
+    stats: Stats
+
+
+@dataclass(frozen=True)
+class SectorDone:
+    family: str
+    sector: int
+    episodes: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+
+
+Event = Progress | SectorDone | Episode | Note
+
+
+@dataclass
+class Watch:
+    """`on_event` may be called from any thread, one call at a time. Setting `cancel` raises Cancelled in the run."""
+
+    on_event: Callable[[Event], None] | None = None
+    cancel: threading.Event = field(default_factory=threading.Event)
+    episodes: int = 0  # at most this many episodes are written out, spread over the run
+    _lock: threading.Lock = field(default_factory=threading.Lock, repr=False)
+
+    def tell(self, event: Event) -> None:
+        if self.on_event:
+            with self._lock:
+                self.on_event(event)
+
+    def check(self) -> None:
+        if self.cancel.is_set():
+            raise Cancelled
+
+
+def peak_mb() -> int:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit >> 20
