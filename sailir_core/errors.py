@@ -9,7 +9,7 @@ class InputError(ValueError):
         self.reason, self.source, self.line = reason, source, line
 
     def __str__(self) -> str:
-        place = ", ".join(filter(None, [self.source, self.line and f"line {self.line}"]))
+        place = ", ".join(filter(None, [self.source, f"line {self.line}" if self.line else None]))
         return f"{place}: {self.reason}" if place else self.reason
 
 

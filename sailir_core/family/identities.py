@@ -62,7 +62,8 @@ def identities(family: Family) -> tuple[Identity, ...]:
 
 def derivative(family: Family, moves: Iterable[Move]) -> tuple[Term, ...]:
     """What the moves make of the integrand, acting on the loop scalar products of each line."""
-    in_lines, totals = products_in_lines(family), {}
+    in_lines = products_in_lines(family)
+    totals: dict[tuple[int, int], Rational] = {}
     for move in moves:
         for up, line in enumerate(family.lines):
             for pair, weight in line.products.items():
