@@ -1,0 +1,15 @@
+# The massless planar double box with four light-like legs.
+integralfamilies:
+  - name: doublebox
+    loop_momenta: [k1, k2]
+    top_level_sectors: [127]
+    propagators:
+      - ["k1", 0]
+      - ["k1+p1", 0]
+      - ["k1+p1+p2", 0]
+      - ["k2+p1+p2", 0]
+      - ["k2-p4", 0]
+      - ["k2", 0]
+      - ["k1-k2", 0]
+      - ["k1-p4", 0]  # numerator only
+      - ["k2+p1", 0]  # numerator only

@@ -1,0 +1,20 @@
+kinematics:
+  incoming_momenta: [p1, p2, p3, p4, p5]
+  momentum_conservation: [p5, -p1-p2-p3-p4]
+  kinematic_invariants:
+    - [s12, 2]
+    - [s23, 2]
+    - [s34, 2]
+    - [s45, 2]
+    - [s15, 2]
+  scalarproduct_rules:
+    - [[p1, p1], 0]
+    - [[p2, p2], 0]
+    - [[p3, p3], 0]
+    - [[p4, p4], 0]
+    - [[p5, p5], 0]
+    - [[p1+p2, p1+p2], s12]
+    - [[p2+p3, p2+p3], s23]
+    - [[p3+p4, p3+p4], s34]
+    - [[p4+p5, p4+p5], s45]
+    - [[p1+p5, p1+p5], s15]

@@ -1,0 +1,35 @@
+"""Reading families, integral lists and results, and writing results."""
+
+from pathlib import Path
+
+import sailir_core
+from sailir_core.errors import InputError
+from sailir_core.family.family import Topology
+from sailir_core.formats.document import parse_yaml
+from sailir_core.formats.families import read_topology
+from sailir_core.formats.source import read_text
+
+FAMILIES, KINEMATICS = "integralfamilies.yaml", "kinematics.yaml"
+
+
+def load_family(path: Path | str) -> Topology:
+    """From a folder that holds Kira's `config/`, that folder itself, or a file in either, such as a job file."""
+    path = Path(path)
+    if not path.exists():
+        raise InputError("there is no such file or folder", str(path))
+    folder = path if path.is_dir() else path.parent
+    if (folder / "config" / FAMILIES).exists():
+        folder /= "config"
+    elif not (folder / FAMILIES).exists():
+        raise InputError(f"found neither config/{FAMILIES} nor {FAMILIES} here", str(folder))
+    return read_topology(*(parse_yaml(read_text(folder / name), str(folder / name)) for name in (FAMILIES, KINEMATICS)))
+
+
+def parse_family(families_yaml: str, kinematics_yaml: str) -> Topology:
+    return read_topology(parse_yaml(families_yaml, FAMILIES), parse_yaml(kinematics_yaml, KINEMATICS))
+
+
+def examples() -> dict[str, Path]:
+    """The shipped families by name. Each folder holds `config/` and `targets.txt`."""
+    shipped = Path(sailir_core.__file__).parent / "examples"
+    return {folder.name: folder for folder in sorted(shipped.iterdir()) if (folder / "config").is_dir()}

@@ -1,0 +1,82 @@
+"""Expressions that hold momenta, where the product of two momenta is their scalar product."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+
+from sailir_core.errors import InputError
+from sailir_core.family.family import Pair
+from sailir_core.family.rational import Rational
+from sailir_core.formats.expression import RationalReader, Reader, quoted
+
+# A factor for each of: () the constant, (i,) a momentum, (i, j) a scalar product. Zero has no entry.
+Form = dict[tuple[int, ...], Rational]
+
+
+def is_vector(form: Form) -> bool:
+    return any(len(key) == 1 for key in form)
+
+
+class MomentumReader(Reader[Form]):
+    def __init__(self, scalars: RationalReader, momenta: Mapping[str, Form], known: Mapping[Pair, Rational]) -> None:
+        self.scalars, self.momenta = scalars, momenta
+        self.known: dict[tuple[int, ...], Rational] = {tuple(pair): value for pair, value in known.items()}
+
+    def evaluate(self, text: str) -> Form:
+        self.scalars.admit(text)
+        return super().evaluate(text)
+
+    def vector(self, text: str) -> Form:
+        form = self.evaluate(text)
+        if form and not is_vector(form):
+            raise InputError(f"{quoted(text)} should be a sum of momenta")
+        return form
+
+    def scalar(self, text: str) -> Form:
+        form = self.evaluate(text)
+        if is_vector(form):
+            raise InputError(f"{quoted(text)} should be a scalar, but it is a momentum")
+        return form
+
+    def number(self, value: Fraction) -> Form:
+        return {(): self.scalars.number(value)} if value else {}
+
+    def symbol(self, name: str) -> Form:
+        if name in self.momenta:
+            return self.momenta[name]
+        invariants = self.scalars.field.symbols[1:]
+        if name not in invariants:
+            known = ", ".join([*self.momenta, *invariants])
+            raise InputError(f"unknown symbol {quoted(name)} (the momenta and invariants here are {known})")
+        return {(): self.scalars.symbol(name)}
+
+    def add(self, a: Form, b: Form) -> Form:
+        if a and b and is_vector(a) != is_vector(b):
+            raise InputError("it adds a momentum to a scalar")
+        return self._collected([*a.items(), *b.items()])
+
+    def subtract(self, a: Form, b: Form) -> Form:
+        return self.add(a, {key: -value for key, value in b.items()})
+
+    def multiply(self, a: Form, b: Form) -> Form:
+        terms = []
+        for left, x in a.items():
+            for right, y in b.items():
+                key, value = tuple(sorted(left + right)), self.scalars.multiply(x, y)
+                if len(key) > 2:
+                    raise InputError("it is not linear in the scalar products")
+                terms.append(((), self.scalars.multiply(value, self.known[key])) if key in self.known else (key, value))
+        return self._collected(terms)
+
+    def invert(self, a: Form) -> Form:
+        if any(a):
+            raise InputError("it divides by a momentum")
+        return {(): self.scalars.invert(a.get((), self.scalars.field(0)))}
+
+    def constant(self, a: Form) -> Fraction | None:
+        return None if any(a) else self.scalars.constant(a.get((), self.scalars.field(0)))
+
+    def _collected(self, terms: list[tuple[tuple[int, ...], Rational]]) -> Form:
+        total: Form = {}
+        for key, value in terms:
+            total[key] = self.scalars.add(total[key], value) if key in total else value
+        return {key: value for key, value in total.items() if value}
