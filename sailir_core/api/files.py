@@ -1,12 +1,16 @@
 """Reading families, integral lists and results, and writing results."""
 
+from fractions import Fraction
 from pathlib import Path
 
 import sailir_core
 from sailir_core.errors import InputError
 from sailir_core.family.family import Topology
+from sailir_core.family.integral import Target
 from sailir_core.formats.document import parse_yaml
 from sailir_core.formats.families import read_topology
+from sailir_core.formats.lists import ListReader
+from sailir_core.formats.point import read_point
 from sailir_core.formats.source import read_text
 
 FAMILIES, KINEMATICS = "integralfamilies.yaml", "kinematics.yaml"
@@ -27,6 +31,20 @@ def load_family(path: Path | str) -> Topology:
 
 def parse_family(families_yaml: str, kinematics_yaml: str) -> Topology:
     return read_topology(parse_yaml(families_yaml, FAMILIES), parse_yaml(kinematics_yaml, KINEMATICS))
+
+
+def parse_targets(text: str, topology: Topology, source: str | None = None) -> list[Target]:
+    """Integrals in any common spelling, and sums `name = 2*fam[..] - fam[..];`, each once, in the order given."""
+    return ListReader(topology, source).targets(text)
+
+
+def parse_preferred(text: str, topology: Topology, source: str | None = None) -> list[Target]:
+    """Kira's preferred masters: single integrals first, then the linear combinations `BASISLC[n]`."""
+    return ListReader(topology, source).preferred(text)
+
+
+def parse_point(text: str, topology: Topology) -> dict[str, Fraction]:
+    return read_point(text, topology.kinematics.field)
 
 
 def examples() -> dict[str, Path]:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from math import comb, prod
 from typing import Generic, TypeVar
@@ -12,7 +12,7 @@ from flint import fmpz, fmpz_mpoly
 from sailir_core.errors import InputError
 from sailir_core.family.rational import Field, Rational
 
-NAME = r"[A-Za-z][A-Za-z0-9_]*"
+NAME = r"[A-Za-z][A-Za-z0-9_]*+"
 MAX_LENGTH = 2_000_000
 MAX_NESTING = 50
 MAX_POWER = 1000
@@ -21,7 +21,6 @@ MAX_DENSE = 3_000_000  # the monomials that a common factor could have
 # Roughly, multiplications of machine words: a fixed allowance, and more for each character read.
 BASE_WORK, WORK_PER_CHARACTER = 20_000_000, 200
 
-_TOKEN = re.compile(rf"\s*(?:({NAME}|[0-9]+\.?[0-9]*|\.[0-9]+)|(\*\*|[-+*/^()])|(\S))")
 Value = TypeVar("Value")
 
 
@@ -30,8 +29,15 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
+def tokens(symbol: str) -> re.Pattern[str]:
+    """Matches a symbol or a number, an operator, or anything else."""
+    return re.compile(rf"({symbol}|[0-9]++\.?[0-9]*+|\.[0-9]++)|(\*\*|[-+*/^()])|(\S)")
+
+
 class Reader(Generic[Value]):
     """Walks an expression. A subclass says what numbers and symbols are, and how values combine."""
+
+    tokens = tokens(NAME)
 
     def number(self, value: Fraction) -> Value:
         raise NotImplementedError
@@ -53,7 +59,7 @@ class Reader(Generic[Value]):
 
     def evaluate(self, text: str) -> Value:
         try:
-            source, atoms = _as_python(text)
+            source, atoms = _as_python(self.tokens.finditer(text))
             return self._walk(ast.parse(source, mode="eval").body, atoms)
         except InputError as error:
             reason = error.reason
@@ -63,7 +69,7 @@ class Reader(Generic[Value]):
             reason = "too many operations follow one another"
         except ZeroDivisionError:
             reason = "it divides by zero"
-        raise InputError(f"cannot read {quoted(text)}: {reason}")
+        raise InputError(f"cannot read {quoted(text.strip())}: {reason}")
 
     def _walk(self, node: ast.expr, atoms: list[str]) -> Value:
         match node:
@@ -103,7 +109,7 @@ def in_pairs(add: Callable[[Value, Value], Value], terms: list[Value]) -> Value:
     return terms[0]
 
 
-def _as_python(text: str) -> tuple[str, list[str]]:
+def _as_python(found: Iterable[re.Match[str]]) -> tuple[str, list[str]]:
     """Python sees each symbol and number as its place in a list, so `lambda` is a name like any other.
 
     A sum becomes a tuple, `a - b` as `a, -b`, which stays flat however long it is.
@@ -111,7 +117,7 @@ def _as_python(text: str) -> tuple[str, list[str]]:
     pieces: list[str] = []
     atoms: list[str] = []
     depth, after_operand = 0, False
-    for token in _TOKEN.finditer(text.rstrip()):
+    for token in found:
         atom, operator, other = token.groups()
         if other:
             raise InputError(f"{other!r} has no meaning in an expression")

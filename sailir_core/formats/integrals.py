@@ -1,0 +1,119 @@
+"""One integral, in the spelling of any common reducer, and sums of integrals with coefficients."""
+
+import re
+from fractions import Fraction
+
+from sailir_core.errors import InputError
+from sailir_core.family.family import Topology
+from sailir_core.family.integral import MAX_EXCESS, Integral, Sum, dots_of, rank_of
+from sailir_core.family.rational import Rational
+from sailir_core.formats.expression import NAME, RationalReader, Reader, quoted, tokens
+
+_INDICES = r"[-+0-9][-+0-9,\s]*+"
+# fam[1,1]  fam(1,1)  [fam,1,1]  [1,1]  j[fam,1,1]  GLI["fam",{1,1}]  G[7,{1,1}]  {7,{1,1}}
+SPELLING = re.compile(
+    rf"""(?:(?P<head>{NAME})\s*+(?=[\[(]))? (?P<open>[\[({{]) \s*+
+    (?: ["']?(?P<label>{NAME})["']? \s*+, | (?P<problem>[0-9]++) \s*+, (?=\s*+\{{) )? \s*+
+    (?: \{{ \s*+ (?P<braced>{_INDICES}) \}} \s*+ | (?P<plain>{_INDICES}) ) (?P<close>[\])}}])""",
+    re.VERBOSE,
+)
+CLOSING = {"[": "]", "(": ")", "{": "}"}
+_INDEX = re.compile(r"\s*+([-+]?)\s*+([0-9]{1,18})\s*+")
+_HEADS = ("G", "F", "j", "GLI")  # of FIRE and NeatIBP, LiteRed and FeynCalc: they name no family
+
+
+class IntegralReader:
+    """`family` stands in where a spelling names none. FIRE's number for it, once seen, is kept as `problem`."""
+
+    def __init__(self, topology: Topology, family: str | None = None) -> None:
+        self.families = topology.families
+        self.family = family or (next(iter(self.families)) if len(self.families) == 1 else None)
+        self.problem: str | None = None
+
+    def read(self, text: str) -> Integral:
+        if not (match := SPELLING.fullmatch(text)):
+            raise InputError(f"{quoted(text)} is not an integral")
+        return self.matched(match)
+
+    def matched(self, match: re.Match[str]) -> Integral:
+        head, opened, label, problem, braced, plain, closed = match.groups()
+        if CLOSING[opened] != closed or (head and (label or problem) and head not in _HEADS):
+            raise InputError(f"{quoted(match[0])} is not an integral")
+        if problem and problem != (self.problem or problem):
+            raise InputError("the list has two FIRE problem numbers; name each integral's family instead")
+        self.problem = problem or self.problem
+        unnamed = problem or (head == "G" and head not in self.families)
+        return self.integral(label or (None if unnamed else head), braced or plain, match[0])
+
+    def integral(self, name: str | None, listed: str, spelling: str) -> Integral:
+        name = name or self.family
+        if name not in self.families:
+            known = ", ".join(list(self.families)[:20])
+            fault = (
+                f"unknown family {quoted(name)} in {quoted(spelling)}"
+                if name
+                else f"{quoted(spelling)} names no family"
+            )
+            raise InputError(f"{fault} (the families are {known})")
+        family, entries = self.families[name], listed.rstrip().removesuffix(",").split(",")
+        if len(entries) != family.size:
+            count = f"{len(entries)} {'index' if len(entries) == 1 else 'indices'}"
+            raise InputError(f"{quoted(spelling)} has {count}, but {name} has {family.size} lines")
+        indices = []
+        for entry in entries:
+            if not (index := _INDEX.fullmatch(entry)):
+                raise InputError(f"the index {quoted(entry.strip())} is not a whole number of at most 18 digits")
+            indices.append(int(index[1] + index[2]))
+        found = Integral(family.name, tuple(indices))
+        if (excess := dots_of(found.indices) + rank_of(found.indices)) > MAX_EXCESS:
+            raise InputError(f"{found} has {excess} dots and numerator powers together; the limit is {MAX_EXCESS}")
+        return found
+
+
+# A coefficient for each integral, and under None for a term that has no integral.
+Terms = dict[Integral | None, Rational]
+
+
+class SumReader(Reader[Terms]):
+    tokens = tokens(rf"{NAME}\s*+(?:\[[^\[\]]*+\]|\([-+0-9,\s]*+\))|{NAME}")
+
+    def __init__(self, integrals: IntegralReader, scalars: RationalReader) -> None:
+        self.integrals, self.scalars = integrals, scalars
+
+    def terms(self, text: str) -> Terms:
+        self.scalars.admit(text)
+        terms = self.evaluate(text)
+        if terms.pop(None, 0):
+            raise InputError(f"{quoted(text.strip())} has a term without an integral")
+        return terms
+
+    def named(self, name: str, terms: Terms) -> Sum:
+        return Sum(name, tuple((integral, factor) for integral, factor in terms.items() if integral and factor))
+
+    def number(self, value: Fraction) -> Terms:
+        return {None: self.scalars.number(value)}
+
+    def symbol(self, name: str) -> Terms:
+        if name[-1] in "])":
+            return {self.integrals.read(name): self.scalars.field(1)}
+        return {None: self.scalars.symbol(name)}
+
+    def add(self, a: Terms, b: Terms) -> Terms:
+        """Adds into `a`, which no one else holds."""
+        for key, value in b.items():
+            a[key] = self.scalars.add(a[key], value) if key in a else value
+        return a
+
+    def multiply(self, a: Terms, b: Terms) -> Terms:
+        if any(a) and any(b):
+            raise InputError("it multiplies two integrals")
+        factor, terms = (b[None], a) if any(a) else (a[None], b)
+        return {key: self.scalars.multiply(factor, value) for key, value in terms.items()}
+
+    def invert(self, a: Terms) -> Terms:
+        if any(a):
+            raise InputError("it divides by an integral")
+        return {None: self.scalars.invert(a[None])}
+
+    def constant(self, a: Terms) -> Fraction | None:
+        return None if any(a) else self.scalars.constant(a[None])

@@ -1,0 +1,133 @@
+"""Lists of targets and of preferred masters."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sailir_core.errors import InputError
+from sailir_core.family.family import Topology
+from sailir_core.family.integral import Sum, Target
+from sailir_core.formats.expression import NAME, RationalReader, quoted
+from sailir_core.formats.families import COMBINATION
+from sailir_core.formats.integrals import CLOSING, SPELLING, IntegralReader, SumReader, Terms
+
+MAX_TARGETS = 2_000_000
+MAX_BRACKETS = 10
+
+_COMMENT = re.compile(r"#[^\n]*+|\(\*(?:.*?\*\)|(?P<unclosed>.*+))", re.DOTALL)
+# Spaces, punctuation, and the dashes of a YAML list. A dash before a digit is a sign.
+_GAP = re.compile(r"""(?:(?<![^\n])[^\S\n]*+-(?![^\S\n]*+[-+0-9])|\n|[^\S\n]++|[,;"'])*+""")
+_BARE = re.compile(r"[-+]?[0-9](?:[-+0-9,;]|[^\S\n])*+(?![^\n])")
+_BARE_GAP = re.compile(r"\s*+[,;]\s*+|\s++")
+_SUM = re.compile(rf"({NAME})\s*+=([^;]*+)(;?)")
+_FACTOR = re.compile(r"[^\S\n]*+(?:[*/]|(?P<implied>(?=\()))[^\n]*+")
+_HOW_TO_SUM = "a sum of integrals is written `name = 2*fam[..] - fam[..];`"
+
+
+class Entry(NamedTuple):
+    line: int
+    value: Target | Terms  # terms are a line `fam[..]*(coefficient)`
+    dashed: bool
+
+
+class ListReader:
+    """Reads tokens, not lines, so that an integral may be broken across lines or share one with others."""
+
+    def __init__(self, topology: Topology, source: str | None = None, family: str | None = None) -> None:
+        self.source = source
+        self.integrals = IntegralReader(topology, family)
+        self.sums = SumReader(self.integrals, RationalReader(topology.kinematics.field))
+        self.taken = {COMBINATION, *topology.families, *topology.kinematics.field.symbols}
+
+    def targets(self, text: str) -> list[Target]:
+        found = []
+        for line, value, _ in self._entries(text):
+            if isinstance(value, dict):
+                raise InputError(f"an integral with a coefficient is not a target; {_HOW_TO_SUM}", self.source, line)
+            found.append(value)
+        return list(dict.fromkeys(found))
+
+    def preferred(self, text: str) -> list[Target]:
+        """Single integrals in file order, then the sums."""
+        found: list[Target | Terms] = []
+        previous = None
+        for entry in self._entries(text):
+            line, value, dashed = entry
+            before = previous.value if previous and line - previous.line < 2 else None
+            if before is not None and isinstance(before, dict) != isinstance(value, dict):
+                reason = "a blank line must separate a linear combination from an integral that has no coefficient"
+                raise InputError(reason, self.source, line)
+            if dashed and isinstance(value, dict):
+                raise InputError("in a linear combination, put the sign inside the coefficient", self.source, line)
+            if isinstance(before, dict) and isinstance(value, dict):
+                assert isinstance(combination := found[-1], dict)
+                self.sums.add(combination, value)
+            else:
+                found.append(value)
+            previous = entry
+        names = (f"{COMBINATION}[{number + 1}]" for number in range(len(found)))
+        masters = [self.sums.named(next(names), value) if isinstance(value, dict) else value for value in found]
+        return sorted(dict.fromkeys(masters), key=lambda master: isinstance(master, Sum))
+
+    def _entries(self, text: str) -> Iterator[Entry]:
+        text = _COMMENT.sub(self._blank, re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff").replace("\u2212", "-")))
+        opened: list[tuple[str, int]] = []
+        position, line, count = 0, 1, 0
+        try:
+            while True:
+                gap = _GAP.match(text, position)
+                assert gap
+                start, line = gap.end(), line + gap[0].count("\n")
+                if start == len(text):
+                    break
+                if found := self._entry(text, start):
+                    value, position = found
+                    if (count := count + 1) > MAX_TARGETS:
+                        raise InputError(f"the list has more than {MAX_TARGETS:,} entries")
+                    yield Entry(line, value, "-" in gap[0])
+                    line += text.count("\n", start, position)
+                    continue
+                position = start + 1
+                if text[start] in CLOSING and len(opened) < MAX_BRACKETS:
+                    opened.append((text[start], line))
+                elif opened and text[start] == CLOSING[opened[-1][0]]:
+                    opened.pop()
+                else:
+                    raise _unexpected(text[start : start + 70].partition("\n")[0])
+        except InputError as error:
+            raise InputError(error.reason, self.source, line) from None
+        if opened:
+            raise InputError(
+                f"this {opened[-1][0]} is never closed; is the list cut short?", self.source, opened[-1][1]
+            )
+
+    def _entry(self, text: str, start: int) -> tuple[Target | Terms, int] | None:
+        if match := SPELLING.match(text, start):
+            integral = self.integrals.matched(match)
+            if match["head"] and (factor := _FACTOR.match(text, match.end())):
+                times = "" if factor["implied"] is None else "*"
+                return self.sums.terms(f"{integral}{times}{factor[0]}"), factor.end()
+            return integral, match.end()
+        if match := _SUM.match(text, start):
+            name, body, end = match.groups()
+            if not end and "\n" in body.strip():
+                raise InputError(f"the sum {quoted(name)} needs a ; at its end")
+            if name in self.taken:
+                raise InputError(f"the name {quoted(name)} is already in use")
+            self.taken.add(name)
+            return self.sums.named(name, self.sums.terms(body)), match.end()
+        if (match := _BARE.match(text, start)) and not text[text.rfind("\n", 0, start) + 1 : start].strip():
+            spelling = match[0].strip()
+            return self.integrals.integral(None, _BARE_GAP.sub(",", spelling), spelling), match.end()
+        return None
+
+    def _blank(self, comment: re.Match[str]) -> str:
+        if comment["unclosed"] is not None:
+            line = comment.string.count("\n", 0, comment.start()) + 1
+            raise InputError("this comment is never closed", self.source, line)
+        return " " + "\n" * comment[0].count("\n")
+
+
+def _unexpected(rest: str) -> InputError:
+    hint = f"; {_HOW_TO_SUM}" if re.match(r"[-+*/]|[^\[]*\*", rest) else ""
+    return InputError(f"expected an integral such as fam[1,1,-2], with whole numbers, but found {quoted(rest)}{hint}")
