@@ -1,0 +1,98 @@
+"""An episode as published: an expression, the substitutions made so far, and the actions open to it.
+
+This is the plain version, for any prime. `policy/board.py` plays the same game fast, inside one sector.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from operator import sub
+from typing import NamedTuple
+
+from sailir_core.family.family import Family
+from sailir_core.family.identities import identities
+from sailir_core.family.integral import Indices, dots_of, rank_of, sector_of
+from sailir_core.family.rational import Point
+
+Terms = Mapping[Indices, int]  # non-zero residues
+
+
+class Seeded(NamedTuple):
+    """One identity, by its position in the family's list, at one seed."""
+
+    identity: int
+    seed: Indices
+
+
+def weight_of(indices: Indices) -> tuple[int, int]:
+    """The paper's (r, s)."""
+    return sector_of(indices).bit_count() + dots_of(indices), rank_of(indices)
+
+
+class Equations:
+    """A family's identities at a point. Integrals that `keep` refuses are left out of every equation."""
+
+    def __init__(self, family: Family, point: Point, keep: Callable[[Indices], bool] = lambda _: True) -> None:
+        self.identities, self.point, self.keep = identities(family), point, keep
+        self.prime = point.prime
+        self.residues = lru_cache(None)(self._residues)
+        self.row = lru_cache(None)(self._row)
+
+    def _residues(self, identity: int) -> list[int]:
+        return [term.coefficient.at(self.point) for term in self.identities[identity].terms]
+
+    def _row(self, action: Seeded) -> Terms:
+        totals: dict[Indices, int] = {}
+        for term, value in zip(self.identities[action.identity].terms, self.residues(action.identity), strict=True):
+            integral = term.shifted(action.seed)
+            totals[integral] = (totals.get(integral, 0) + value * term.factor(action.seed)) % self.prime
+        return {integral: value for integral, value in totals.items() if value and self.keep(integral)}
+
+    def around(self, integral: Indices, numbers: Sequence[int]) -> Iterator[Seeded]:
+        """The actions whose equation holds `integral`: by identity, then by ascending shift."""
+        for number in numbers:
+            for shift in sorted({term.shifted((0,) * len(integral)) for term in self.identities[number].terms}):
+                action = Seeded(number, tuple(map(sub, integral, shift)))
+                if integral in self.row(action):
+                    yield action
+
+
+@dataclass(frozen=True)
+class State:
+    equations: Equations
+    expression: Terms
+    history: Mapping[Indices, Terms] = field(default_factory=dict)  # no right side holds an eliminated integral
+
+    def rewritten(self, action: Seeded) -> Terms:
+        return substitute(self.equations.row(action), self.history, self.equations.prime)
+
+    def actions(self, target: Indices, numbers: Sequence[int] | None = None) -> list[Seeded]:
+        """The valid actions on `target`, direct ones first, with the identities in the order of `numbers`."""
+        numbers = numbers or range(len(self.equations.identities))
+        anchors = [target, *self.history]
+        candidates = dict.fromkeys(action for anchor in anchors for action in self.equations.around(anchor, numbers))
+        outside = ~sector_of(target)
+        return [
+            action
+            for action in candidates
+            if target in (row := self.rewritten(action)) and not any(sector_of(other) & outside for other in row)
+        ]
+
+    def after(self, target: Indices, action: Seeded) -> "State":
+        """Solves the action's equation for `target`, and puts the solution in everywhere."""
+        prime, row = self.equations.prime, self.rewritten(action)
+        scale = pow(-row[target], -1, prime)
+        solved = {target: {integral: value * scale % prime for integral, value in row.items() if integral != target}}
+        history = {
+            integral: substitute(rule, solved, prime) if target in rule else rule
+            for integral, rule in self.history.items()
+        }
+        return State(self.equations, substitute(self.expression, solved, prime), history | solved)
+
+
+def substitute(terms: Terms, rules: Mapping[Indices, Terms], prime: int) -> Terms:
+    totals = {integral: value for integral, value in terms.items() if integral not in rules}
+    for integral, value in terms.items():
+        for other, share in rules.get(integral, {}).items():
+            totals[other] = (totals.get(other, 0) + value * share) % prime
+    return {integral: value for integral, value in totals.items() if value}
