@@ -7,11 +7,17 @@ import sailir_core
 from sailir_core.errors import InputError
 from sailir_core.family.family import Topology
 from sailir_core.family.integral import Target
+from sailir_core.formats.coefficient import coefficient_latex as coefficient_latex
+from sailir_core.formats.coefficient import coefficient_text as coefficient_text
 from sailir_core.formats.document import parse_yaml
+from sailir_core.formats.export import FORMATS as FORMATS
+from sailir_core.formats.export import exported
+from sailir_core.formats.export.json import read_json
 from sailir_core.formats.families import read_topology
 from sailir_core.formats.lists import ListReader
 from sailir_core.formats.point import read_point
 from sailir_core.formats.source import read_text
+from sailir_core.reduction.result import Result
 
 FAMILIES, KINEMATICS = "integralfamilies.yaml", "kinematics.yaml"
 
@@ -45,6 +51,16 @@ def parse_preferred(text: str, topology: Topology, source: str | None = None) ->
 
 def parse_point(text: str, topology: Topology) -> dict[str, Fraction]:
     return read_point(text, topology.kinematics.field)
+
+
+def export(result: Result, format: str) -> str:
+    """A result as the text of a file. `FORMATS` lists the formats, each with its file suffix."""
+    return "".join(exported(result, format))
+
+
+def load_result(json_text: str, topology: Topology) -> Result:
+    """The inverse of `export(result, "json")`."""
+    return read_json(json_text, topology)
 
 
 def examples() -> dict[str, Path]:

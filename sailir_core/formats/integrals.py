@@ -47,7 +47,7 @@ class IntegralReader:
 
     def integral(self, name: str | None, listed: str, spelling: str) -> Integral:
         name = name or self.family
-        if name not in self.families:
+        if not name or name not in self.families:
             known = ", ".join(list(self.families)[:20])
             fault = (
                 f"unknown family {quoted(name)} in {quoted(spelling)}"

@@ -60,7 +60,8 @@ class ListReader:
             if dashed and isinstance(value, dict):
                 raise InputError("in a linear combination, put the sign inside the coefficient", self.source, line)
             if isinstance(before, dict) and isinstance(value, dict):
-                assert isinstance(combination := found[-1], dict)
+                combination = found[-1]
+                assert isinstance(combination, dict)
                 self.sums.add(combination, value)
             else:
                 found.append(value)

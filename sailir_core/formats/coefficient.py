@@ -1,0 +1,80 @@
+"""Coefficients as text, factored where that is shorter."""
+
+import re
+
+from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpz_mpoly
+
+from sailir_core.formats.expression import NAME
+from sailir_core.reduction.result import Coefficient
+
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi"
+    " omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+)
+
+
+def quotient(coefficient: Coefficient) -> tuple[str, str]:
+    """The numerator and the denominator, neither in brackets as a whole."""
+    if isinstance(coefficient, int):
+        return str(coefficient), "1"
+    # In a quotient a sum needs brackets, and a product does not.
+    brackets = 0 if coefficient.denominator.is_one() else 2
+    return _shortest(coefficient.numerator, brackets), _shortest(coefficient.denominator, brackets)
+
+
+def coefficient_text(coefficient: Coefficient) -> str:
+    above, below = quotient(coefficient)
+    if below == "1":
+        return above
+    if _joins(above, "+-"):
+        above = f"({above})"
+    return f"{above}/({below})" if _joins(below, "+-*") else f"{above}/{below}"
+
+
+def coefficient_latex(coefficient: Coefficient) -> str:
+    """Safe to put before or after another factor: a sum comes in brackets."""
+    above, below = quotient(coefficient)
+    is_sum = _joins(above, "+-")
+    if below == "1":
+        return rf"\left({_latex(above)}\right)" if is_sum else _latex(above)
+    sign, above = ("-", above[1:]) if above[0] == "-" and not is_sum else ("", above)
+    above = re.sub(r"^\(([^()]*+)\)$", r"\1", above)
+    return rf"{sign}\frac{{{_latex(above)}}}{{{_latex(below)}}}"
+
+
+def symbol_latex(name: str) -> str:
+    """`s12` is s with the subscript 12, `lambda` is the letter, and `msq` is one upright word."""
+    parts = re.fullmatch(r"([A-Za-z]+)(?:_?([0-9]+)|_([A-Za-z0-9]+))?", name)
+    if not parts:
+        return r"\mathrm{" + name.replace("_", r"\_") + "}"
+    stem, below = parts[1], parts[2] or parts[3]
+    stem = stem if len(stem) == 1 else rf"{{\{stem}}}" if stem in _GREEK.split() else rf"\mathrm{{{stem}}}"
+    return f"{stem}_{{{below}}}" if below else stem
+
+
+def _latex(text: str) -> str:
+    text = re.sub(NAME, lambda name: symbol_latex(name[0]), text)
+    return re.sub(r"\^([0-9]+)", r"^{\1}", text).replace("*", r"\,")
+
+
+def _joins(text: str, operators: str) -> bool:
+    """Whether one of the operators stands outside all brackets, which never nest here."""
+    outside = re.sub(r"\([^()]*+\)", "x", text)[1:]
+    return any(operator in outside for operator in operators)
+
+
+def _expanded(polynomial: fmpz_mpoly | fmpq_mpoly) -> str:
+    return str(polynomial).replace(" ", "")
+
+
+def _shortest(polynomial: fmpz_mpoly, brackets: int) -> str:
+    expanded = _expanded(polynomial)
+    if len(polynomial) < 2:
+        return expanded
+    # Over the integers, python-flint overflows while sorting factors that have large coefficients.
+    content, factors = fmpq_mpoly(polynomial, fmpq_mpoly_ctx.from_context(polynomial.context())).factor()
+    texts = [(_expanded(factor) if len(factor) == 1 else f"({_expanded(factor)})", power) for factor, power in factors]
+    texts.sort(key=lambda entry: (entry[0][0] == "(", len(entry[0]), entry[0]))
+    number = "" if content == 1 else "-" if content == -1 else f"{content}*"
+    factored = number + "*".join(text if power == 1 else f"{text}^{power}" for text, power in texts)
+    return factored if len(factored) <= len(expanded) + brackets and factored != f"({expanded})" else expanded

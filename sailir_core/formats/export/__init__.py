@@ -1,0 +1,28 @@
+"""Results as files. Each writer yields its text in pieces, so that a large result is never held twice."""
+
+from collections.abc import Callable, Iterator
+
+from sailir_core.errors import InputError
+from sailir_core.formats.export.fire import write_fire
+from sailir_core.formats.export.json import write_json
+from sailir_core.formats.export.kira import write_form, write_form_fill, write_mathematica
+from sailir_core.formats.export.readable import write_latex, write_text
+from sailir_core.formats.expression import quoted
+from sailir_core.reduction.result import Result
+
+_WRITERS: dict[str, tuple[str, Callable[[Result], Iterator[str]]]] = {
+    "text": (".txt", write_text),
+    "json": (".json", write_json),
+    "mathematica": (".m", write_mathematica),
+    "form": (".inc", write_form),
+    "formfill": (".h", write_form_fill),
+    "fire": (".tables", write_fire),
+    "latex": (".tex", write_latex),
+}
+FORMATS = {name: suffix for name, (suffix, _) in _WRITERS.items()}
+
+
+def exported(result: Result, format: str) -> Iterator[str]:
+    if format not in _WRITERS:
+        raise InputError(f"unknown format {quoted(format)} (the formats are {', '.join(FORMATS)})")
+    return _WRITERS[format][1](result)
