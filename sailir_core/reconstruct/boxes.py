@@ -1,0 +1,174 @@
+"""Black boxes: many functions of the same variables, known only by their residues at a batch of points."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from flint import fmpz_mpoly
+
+from sailir_core.family.rational import Rational
+from sailir_core.reconstruct.lanes import LANES, Integers, Residues, invert, kernel, load, muladd, spread, store
+
+# From one row per variable to one row per function, with a point in each lane. It serves one thread.
+Evaluator = Callable[[Residues], Residues]
+
+
+class Unlucky(ArithmeticError):
+    """Something vanished that should not at a random point. If other points do no better, it vanishes identically."""
+
+
+class BlackBox(Protocol):
+    def __len__(self) -> int: ...
+
+    def select(self, functions: Integers) -> BlackBox:
+        """A box of just these functions, in this order, which may be cheaper to evaluate."""
+
+    def evaluator(self, prime: int) -> Evaluator: ...
+
+
+class Polynomials:
+    """Known polynomials."""
+
+    def __init__(self, polynomials: Sequence[fmpz_mpoly]) -> None:
+        self.polynomials = polynomials
+        self.ends = np.cumsum([len(polynomial) for polynomial in polynomials], dtype=np.int64)
+        self.coefficients = [c for polynomial in polynomials for c in polynomial.coeffs()]
+        powers = [[int(power) for power in term] for polynomial in polynomials for term in polynomial.monoms()]
+        self.powers = np.array(powers or [[]], np.int64)
+
+    def __len__(self) -> int:
+        return len(self.polynomials)
+
+    def select(self, functions: Integers) -> Polynomials:
+        return Polynomials([self.polynomials[function] for function in functions])
+
+    def evaluator(self, prime: int) -> Evaluator:
+        coefficients = np.array([int(c % prime) for c in self.coefficients], float)
+        return lambda points: _sum_terms(self.ends, self.powers, coefficients, points, float(prime))
+
+
+@kernel
+def power_table(bases: Residues, highest: int, prime: float) -> Residues:
+    """Row `base * (highest + 1) + power`."""
+    table = np.empty((len(bases) * (highest + 1), LANES))
+    for base in range(len(bases)):
+        value = spread(1.0)
+        for power in range(highest + 1):
+            store(table, base * (highest + 1) + power, value)
+            value = muladd(value, load(bases, base), 0.0, prime)
+    return table
+
+
+@kernel
+def _sum_terms(ends: Integers, powers: Integers, coefficients: Residues, points: Residues, prime: float) -> Residues:
+    highest = 0
+    for power in powers.flat:
+        highest = max(highest, power)
+    table, sums = power_table(points, highest, prime), np.empty((len(ends), LANES))
+    for polynomial in range(len(ends)):
+        total = spread(0.0)
+        for term in range(ends[polynomial - 1] if polynomial else 0, ends[polynomial]):
+            monomial = spread(1.0)
+            for variable in range(powers.shape[1]):
+                power = powers[term, variable]
+                if power:
+                    monomial = muladd(monomial, load(table, variable * (highest + 1) + power), 0.0, prime)
+            total = muladd(monomial, coefficients[term], total, prime)
+        store(sums, polynomial, total)
+    return sums
+
+
+class Quotients:
+    """Known rational functions."""
+
+    def __init__(self, functions: Sequence[Rational]) -> None:
+        self.functions = functions
+        self.numerators = Polynomials([function.numerator for function in functions])
+        self.denominators = Polynomials([function.denominator for function in functions])
+
+    def __len__(self) -> int:
+        return len(self.functions)
+
+    def select(self, functions: Integers) -> Quotients:
+        return Quotients([self.functions[function] for function in functions])
+
+    def evaluator(self, prime: int) -> Evaluator:
+        above, below = self.numerators.evaluator(prime), self.denominators.evaluator(prime)
+        each = np.arange(len(self), dtype=np.int32)
+        ends = np.arange(1, len(self) + 1)
+
+        def evaluate(points: Residues) -> Residues:
+            values = above(points)
+            _multiply_rows(values, ends, each, _inverses(below(points), prime), float(prime))
+            return values
+
+        return evaluate
+
+
+def _inverses(rows: Residues, prime: int) -> Residues:
+    inverses = rows.copy()
+    if not invert(inverses, float(prime)):
+        raise Unlucky
+    return inverses
+
+
+@dataclass(frozen=True)
+class Divided:
+    """Each function of a box, divided by its own powers of some shared factors."""
+
+    box: BlackBox
+    factors: BlackBox
+    powers: np.ndarray  # [function, factor], of either sign
+
+    def __len__(self) -> int:
+        return len(self.box)
+
+    def select(self, functions: Integers) -> Divided:
+        used = np.flatnonzero(self.powers[functions].any(axis=0))
+        return Divided(self.box.select(functions), self.factors.select(used), self.powers[functions][:, used])
+
+    def evaluator(self, prime: int) -> Evaluator:
+        functions, factors = self.box.evaluator(prime), self.factors.evaluator(prime)
+        owners, used = np.nonzero(self.powers)
+        powers = self.powers[owners, used].astype(np.int64)
+        highest = int(np.abs(powers).max(initial=0))
+        rows = ((used + len(self.factors) * (powers > 0)) * (highest + 1) + np.abs(powers)).astype(np.int32)
+        ends = np.cumsum(np.count_nonzero(self.powers, axis=1))
+
+        def evaluate(points: Residues) -> Residues:
+            values, bases = functions(points), factors(points)
+            table = power_table(np.vstack([bases, _inverses(bases, prime)]), highest, float(prime))
+            _multiply_rows(values, ends, rows, table, float(prime))
+            return values
+
+        return evaluate
+
+
+@kernel
+def _multiply_rows(values: Residues, ends: Integers, rows: np.ndarray, table: Residues, prime: float) -> None:
+    for function in range(len(values)):
+        value = load(values, function)
+        for entry in range(ends[function - 1] if function else 0, ends[function]):
+            value = muladd(value, load(table, rows[entry]), 0.0, prime)
+        store(values, function, value)
+
+
+@dataclass(frozen=True)
+class Composed:
+    """A box whose variables are the functions of another."""
+
+    outer: BlackBox
+    inner: BlackBox
+
+    def __len__(self) -> int:
+        return len(self.outer)
+
+    def select(self, functions: Integers) -> Composed:
+        return Composed(self.outer.select(functions), self.inner)
+
+    def evaluator(self, prime: int) -> Evaluator:
+        outer, inner = self.outer.evaluator(prime), self.inner.evaluator(prime)
+        return lambda points: outer(inner(points))

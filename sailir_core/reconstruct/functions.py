@@ -1,0 +1,124 @@
+"""The rational functions behind a black box."""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from itertools import compress
+
+import numpy as np
+from flint import fmpz_mpoly, fmpz_mpoly_ctx
+
+from sailir_core.family.rational import Field, Point
+from sailir_core.reconstruct.boxes import BlackBox, Composed, Divided, Polynomials
+from sailir_core.reconstruct.denominators import shared_factors
+from sailir_core.reconstruct.factored import Factored
+from sailir_core.reconstruct.lanes import LANES, Integers, whole
+from sailir_core.reconstruct.lifting import Lifted
+from sailir_core.reconstruct.polynomials import polynomials
+from sailir_core.reconstruct.sampling import Sampler
+
+MAX_DIMENSION = 2000
+
+
+def values_at(box: BlackBox, names: Sequence[str], point: Point) -> list[int]:
+    lanes = np.repeat(np.array([point.values[name] for name in names], float), LANES).reshape(-1, LANES)
+    return whole(box.evaluator(point.prime)(lanes)[:, 0], point.prime)
+
+
+def rational_functions(
+    box: BlackBox,
+    names: Sequence[str],
+    field: Field,
+    dimensions: Mapping[str, int],
+    witness: Point,
+    expected: Sequence[int],
+    sampler: Sampler,
+) -> list[Factored]:
+    """The box takes the named symbols of the field. Each function has its expected value, not zero, at the witness.
+
+    Nothing but the check uses that point or its prime, so a function that passes is confirmed.
+    """
+    scale, own_dimensions = _scale(box, names, dimensions, sampler)
+    ring = fmpz_mpoly_ctx.get(tuple(name for name in names if name != scale), "degrevlex")
+    box = Composed(box, Polynomials([ring.constant(1) if name == scale else _gen(ring, name) for name in names]))
+    if ring.nvars():
+        factors, powers, degrees = shared_factors(box, ring, sampler)
+    else:
+        factors, powers, degrees = [], np.zeros((len(box), 0), np.int16), np.zeros(len(box), np.int64)
+
+    # The scale comes back in each polynomial with the least powers that make it homogeneous, and as a factor of its own.
+    weights = np.array(
+        [dimensions.get(name, 0) // dimensions[scale] if scale else 0 for name in ring.names()], np.int64
+    )
+    columns = [field.symbols.index(name) for name in ring.names()]
+
+    def restored(exponents: Integers, coefficients: Sequence[int]) -> tuple[int, fmpz_mpoly, int]:
+        """The content, with the sign of the leading coefficient; the primitive part; and its dimension."""
+        full, dimension = np.zeros((len(field.symbols), len(exponents)), np.int64), 0
+        full[columns] = exponents.T
+        if scale:
+            own = exponents @ weights
+            dimension = int(own.max())
+            full[field.symbols.index(scale)] = dimension - own
+        terms = dict(zip(zip(*full.tolist(), strict=True), coefficients, strict=True))
+        content, polynomial = field.ring.from_dict(terms).primitive()
+        sign = 1 if polynomial.leading_coefficient() > 0 else -1
+        return sign * int(content), polynomial if sign > 0 else -polynomial, dimension
+
+    shared = [restored(np.array(factor.monoms(), np.int64), factor.coeffs()) for factor in factors]
+    flips = powers @ np.array([sign < 0 for sign, _, _ in shared], np.int64) % 2
+    left_over = own_dimensions - powers @ np.array([dimension for _, _, dimension in shared], np.int64)
+    bases = [polynomial for _, polynomial, _ in shared] + ([_gen(field.ring, scale)] if scale else [])
+    at, prime = [witness.values[name] for name in field.symbols], witness.prime
+    box = Divided(box, Polynomials(factors), powers)
+    checks = _Powers(bases, at, prime)
+
+    def accept(function: int, exponents: Integers, lifted: Lifted) -> Factored | None:
+        content, rest, dimension = restored(exponents, lifted.numerators)
+        content = -content if flips[function] else content
+        own = [*powers[function].tolist(), int(left_over[function]) - dimension]
+        entries = [checks[base] for base in compress(enumerate(own[: len(bases)]), own)]
+        value = content * int(rest(*at) % prime)
+        for _, residue in entries:
+            value = value * residue % prime
+        if (value - expected[function] * lifted.denominator) % prime:
+            return None
+        parts = [entry for entry, _ in entries] + ([] if rest.is_one() else [(rest, 1)])
+        return Factored(field.ring, Fraction(content, lifted.denominator), tuple(parts))
+
+    return polynomials(box, ring.nvars(), degrees, sampler, accept)
+
+
+class _Powers(dict[tuple[int, int], tuple[tuple[fmpz_mpoly, int], int]]):
+    """By (number of a factor, power): the one pair that all functions share for it, and its value at a point."""
+
+    def __init__(self, bases: Sequence[fmpz_mpoly], at: Sequence[int], prime: int) -> None:
+        self.bases, self.at, self.prime = bases, at, prime
+
+    def __missing__(self, key: tuple[int, int]) -> tuple[tuple[fmpz_mpoly, int], int]:
+        base, power = self.bases[key[0]], key[1]
+        self[key] = (base, power), pow(int(base(*self.at)), power, self.prime)
+        return self[key]
+
+
+def _gen(ring: fmpz_mpoly_ctx, name: str) -> fmpz_mpoly:
+    return ring.gen(ring.variable_to_index(name))
+
+
+def _scale(
+    box: BlackBox, names: Sequence[str], dimensions: Mapping[str, int], sampler: Sampler
+) -> tuple[str | None, Integers]:
+    """A symbol that can be set to one, if there is any, and each function's dimension in units of that symbol's.
+
+    Homogeneity is measured and not assumed: numbers in the kinematics, fixed symbols and sums can all break it.
+    """
+    none = None, np.zeros(len(box), np.int64)
+    scale = min((name for name in names if dimensions.get(name, 0) > 0), key=dimensions.__getitem__, default=None)
+    if scale is None or any(dimensions.get(name, 0) % dimensions[scale] for name in names):
+        return none
+    prime, (stretch, *numbers) = sampler.fresh_prime(), sampler.numbers(len(names) + 1).tolist()
+    values = dict(zip(names, numbers, strict=True))
+    moved = {n: x * pow(stretch, dimensions.get(n, 0) // dimensions[scale], prime) % prime for n, x in values.items()}
+    logarithm = {pow(stretch, power, prime): power for power in range(-MAX_DIMENSION, MAX_DIMENSION + 1)}
+    before, after = (values_at(box, names, Point(point, prime)) for point in (values, moved))
+    found = [logarithm.get(y * pow(x, -1, prime) % prime) if x else None for x, y in zip(before, after, strict=True)]
+    return none if None in found else (scale, np.array(found))

@@ -1,0 +1,140 @@
+"""Newton interpolation of polynomials, one in each lane, whose degrees in some subsets of the variables are bounded.
+
+Such bounds allow a set of monomials that is closed under division. Its polynomials are fixed by as many samples as it
+has members, at the points origin + exponents, and interpolation goes one variable at a time.
+A monomial's key is its exponents as the digits of one number; variable i has the place value strides[i + 1].
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from sailir_core.reconstruct.lanes import (
+    LANES,
+    Integers,
+    Residues,
+    centred,
+    kernel,
+    load,
+    minus,
+    muladd,
+    nonzero,
+    spread,
+    store,
+)
+
+
+@kernel
+def monomials(subsets: Integers, bounds: Integers, strides: Integers, limit: int) -> Integers:
+    """The rising keys of those whose degree in subsets[s], a row of flags, is within bounds[s]; stops past the limit."""
+    room, exponents, keys = bounds.copy(), np.zeros(subsets.shape[1], np.int64), [0]
+    key, axis = 0, len(exponents) - 1
+    while axis >= 0 and len(keys) <= limit:
+        step = 1
+        for subset in range(len(room)):
+            if room[subset] < subsets[subset, axis]:
+                step = -exponents[axis]
+        for subset in range(len(room)):
+            room[subset] -= step * subsets[subset, axis]
+        exponents[axis] += step
+        key += step * strides[axis + 1]
+        if step == 1:
+            keys.append(key)
+        axis = len(exponents) - 1 if step == 1 else axis - 1
+    return np.array(keys)
+
+
+def exponents_of(keys: Integers, strides: Integers) -> Integers:
+    return keys[:, None] % strides[:-1] // strides[1:]
+
+
+def reciprocals(count: int, prime: int) -> Residues:
+    """Of 1, 2, ... at their own index, at least up to the count."""
+    return _reciprocals(1 << int(count).bit_length(), prime)
+
+
+@lru_cache(maxsize=64)
+def _reciprocals(count: int, prime: int) -> Residues:
+    return np.array([0, *(centred(pow(number, -1, prime), prime) for number in range(1, count))], float)
+
+
+@kernel
+def to_newton(line: Residues, inverses: Residues, prime: float) -> None:
+    """Values at consecutive whole numbers become divided differences."""
+    for order in range(1, len(line)):
+        for k in range(len(line) - 1, order - 1, -1):
+            store(line, k, muladd(minus(load(line, k), load(line, k - 1)), inverses[order], 0.0, prime))
+
+
+@kernel
+def from_newton(line: Residues, origin: float, prime: float) -> None:
+    """Divided differences at origin, origin + 1, ... become coefficients, lowest first."""
+    for order in range(len(line) - 2, -1, -1):
+        for k in range(order, len(line) - 1):
+            store(line, k, muladd(load(line, k + 1), -origin - order, load(line, k), prime))
+
+
+@kernel
+def degrees(line: Residues) -> Integers:
+    """Each lane's last row that is not zero, or -1."""
+    found, left = np.full(LANES, -1), -1
+    for row in range(len(line) - 1, -1, -1):
+        fresh = nonzero(load(line, row)) & left
+        if fresh:
+            left ^= fresh
+            for lane in range(LANES):
+                if fresh >> lane & 1:
+                    found[lane] = row
+    return found
+
+
+@kernel
+def interpolate(
+    values: Residues, keys: Integers, strides: Integers, origin: Residues, inverses: Residues, prime: float
+) -> None:
+    """The value at origin + exponents becomes the coefficient of the monomial with those exponents."""
+    line, rows = np.empty((len(inverses), LANES)), np.empty(len(inverses), np.int64)
+    following, is_first = np.empty(len(keys), np.int64), np.empty(len(keys), np.bool_)
+    for step in range(2 * len(origin)):
+        axis, ahead = step % len(origin), 0
+        is_first[:] = True
+        for row in range(len(keys)):
+            while ahead < len(keys) - 1 and keys[ahead] < keys[row] + strides[axis + 1]:
+                ahead += 1
+            following[row] = ahead if keys[ahead] == keys[row] + strides[axis + 1] else -1
+            if following[row] >= 0:
+                is_first[ahead] = False
+        for first in range(len(keys)):
+            if not is_first[first] or following[first] < 0:
+                continue
+            length, row = 0, first
+            while row >= 0:
+                store(line, length, load(values, row))
+                rows[length], length, row = row, length + 1, following[row]
+            if step < len(origin):
+                to_newton(line[:length], inverses, prime)
+            else:
+                from_newton(line[:length], origin[axis], prime)
+            for k in range(length):
+                store(values, rows[k], load(line, k))
+
+
+@kernel
+def agree(coefficients: Residues, monomial_values: Residues, expected: Residues, prime: float) -> bool:
+    """Whether the polynomials have the values in the one row of `expected`, given their monomials' values."""
+    total = minus(spread(0.0), load(expected, 0))
+    for row in range(len(coefficients)):
+        total = muladd(load(coefficients, row), monomial_values[row], total, prime)
+    return nonzero(total) == 0
+
+
+@kernel
+def monomials_at(exponents: Integers, point: Residues, prime: float) -> Residues:
+    values = np.ones(len(exponents))
+    for variable in range(len(point)):
+        powers = [1.0]
+        for row in range(len(exponents)):
+            while len(powers) <= exponents[row, variable]:
+                powers.append(muladd(powers[-1], point[variable], 0.0, prime))
+            values[row] = muladd(values[row], powers[exponents[row, variable]], 0.0, prime)
+    return values

@@ -1,0 +1,152 @@
+"""Evaluates a black box at many points, in threads, into files from which a killed run resumes."""
+
+import mmap
+import os
+import random
+import shutil
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from hashlib import sha256
+from itertools import count, pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sailir_core.errors import InputError
+from sailir_core.reconstruct.boxes import BlackBox
+from sailir_core.reconstruct.lanes import LANES, PRIME_LIMIT, Integers, Residues, kernel, new_rows, prime_below
+
+ROW_BYTES = 8 * LANES
+RESIDENT_BYTES = 32 << 20  # of a sample file, at most about this much is in memory
+
+
+@dataclass
+class Sampler:
+    """The source of every random choice and every sample. With the same seed, a run asks for the same samples."""
+
+    folder: Path  # for one box and one seed
+    seed: int
+    threads: int
+    report: Callable[[str, int, int], None]  # takes the stage, done and total; called often, and raises to cancel
+
+    def __post_init__(self) -> None:
+        self._random = random.Random(self.seed)
+        self._files = count()
+
+    def fresh_prime(self) -> int:
+        return prime_below(PRIME_LIMIT - self._random.randrange(2**44))
+
+    def numbers(self, size: int) -> Integers:
+        """Random residues, below half of any of the primes."""
+        return np.array([self._random.randrange(1, 2**48) for _ in range(size)], np.int64)
+
+    def map(self, work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+        """For kernels that take a moment each."""
+        results = [None] * len(items)
+
+        def worker(numbers: Iterator[int]) -> None:
+            for number in numbers:
+                self.report("reconstruct", number, len(items))
+                results[number] = work(items[number])
+
+        self._share(worker, range(len(items)))
+        return results
+
+    def sample(self, box: BlackBox, points: Residues, prime: int, needs: Sequence[Integers] = ()) -> "Samples":
+        """Block b, of LANES functions in a row, is sampled at the points with the rising numbers needs[b], or at all."""
+        needs = needs or [np.arange(len(points))] * -(-len(box) // LANES)
+        wanted, starts = np.concatenate(needs), np.cumsum([0, *map(len, needs)])
+        digest = sha256(repr((len(box), prime)).encode() + points.tobytes() + starts.tobytes()).hexdigest()[:16]
+        batches, size = -(-len(points) // LANES), len(wanted) * ROW_BYTES
+        path = self.folder / f"{next(self._files)}-{digest}"
+        memory = _open(path, size + batches)
+        rows = np.frombuffer(memory, count=len(wanted) * LANES).reshape(-1, LANES)
+        done = np.frombuffer(memory, np.bool_, offset=size)
+
+        def worker(numbers: Iterator[int]) -> None:
+            evaluate, resident = part.evaluator(prime), 0
+            for batch in numbers:
+                self.report("sample", batch * LANES, len(points))
+                first = batch * LANES
+                values = evaluate(np.ascontiguousarray(points.take(range(first, first + LANES), 0, mode="clip").T))
+                resident += _file(values, first, blocks, starts, wanted, rows) * ROW_BYTES
+                done[batch] = True
+                if resident > RESIDENT_BYTES:
+                    memory.madvise(mmap.MADV_DONTNEED)
+                    resident = 0
+
+        # Late points serve few functions, and a box of fewer functions is cheaper.
+        part, blocks = box, np.arange(len(needs))
+        for first, end in pairwise([0, *(2**n for n in range(2, (batches - 1).bit_length())), batches]):
+            active = np.flatnonzero(wanted[starts[1:] - 1] >= first * LANES)
+            if 3 * len(active) < 2 * len(blocks):
+                functions = (active[:, None] * LANES + np.arange(LANES)).ravel()
+                part, blocks = box.select(functions[functions < len(box)]), active
+            self._share(worker, (batch for batch in range(first, end) if not done[batch]))
+        return Samples(path, starts)
+
+    def _share(self, worker: Callable[[Iterator[int]], None], jobs: Iterable[int]) -> None:
+        queue = deque(jobs)
+
+        def take() -> Iterator[int]:
+            try:
+                while True:
+                    yield queue.popleft()
+            except IndexError:
+                return
+
+        def work() -> None:
+            try:
+                worker(take())
+            finally:
+                queue.clear()  # after an error or an interrupt, the others stop too
+
+        if queue:
+            with ThreadPoolExecutor(self.threads) as pool:
+                others = [pool.submit(work) for _ in range(min(self.threads, len(queue)) - 1)]
+                work()
+            for other in others:
+                other.result()
+
+
+@dataclass(frozen=True)
+class Samples:
+    path: Path
+    starts: Integers
+
+    def block(self, number: int) -> Residues:
+        """A row for each of the block's points, with a function in each lane."""
+        rows = new_rows(self.starts[number + 1] - self.starts[number])
+        with self.path.open("rb", buffering=0) as file:
+            file.seek(self.starts[number] * ROW_BYTES)
+            file.readinto(rows.data)
+        return rows
+
+
+def _open(path: Path, size: int) -> mmap.mmap:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.exists() and size > shutil.disk_usage(path.parent).free:
+        raise InputError(
+            f"the samples need {size >> 20} MB more than is free in {path.parent}; "
+            "fix more symbols, reduce fewer targets at once, or move SAILIR_HOME"
+        )
+    with path.open("a+b") as file:
+        os.ftruncate(file.fileno(), size)
+        return mmap.mmap(file.fileno(), size)
+
+
+@kernel
+def _file(values: Residues, first: int, blocks: Integers, starts: Integers, wanted: Integers, rows: Residues) -> int:
+    """Turns a batch, with points in its lanes, into rows with functions in their lanes. Returns how many rows."""
+    written = 0
+    for place, block in enumerate(blocks):
+        row = starts[block] + np.searchsorted(wanted[starts[block] : starts[block + 1]], first)
+        while row < starts[block + 1] and wanted[row] < first + LANES:
+            for lane in range(min(LANES, len(values) - place * LANES)):
+                rows[row, lane] = values[place * LANES + lane, wanted[row] - first]
+            row += 1
+            written += 1
+    return written
