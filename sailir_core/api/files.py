@@ -1,5 +1,6 @@
 """Reading families, integral lists and results, and writing results."""
 
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from pathlib import Path
 
@@ -14,7 +15,8 @@ from sailir_core.formats.export import FORMATS as FORMATS
 from sailir_core.formats.export import exported
 from sailir_core.formats.export.json import read_json
 from sailir_core.formats.families import read_topology
-from sailir_core.formats.lists import ListReader
+from sailir_core.formats.jobs import Job, JobReader
+from sailir_core.formats.lists import ListReader, defined
 from sailir_core.formats.point import read_point
 from sailir_core.formats.source import read_text
 from sailir_core.reduction.result import Result
@@ -47,6 +49,16 @@ def parse_targets(text: str, topology: Topology, source: str | None = None) -> l
 def parse_preferred(text: str, topology: Topology, source: str | None = None) -> list[Target]:
     """Kira's preferred masters: single integrals first, then the linear combinations `BASISLC[n]`."""
     return ListReader(topology, source).preferred(text)
+
+
+def targets_text(targets: Iterable[Target]) -> str:
+    """A list that `parse_targets` and `parse_preferred` both read back."""
+    return "".join(f"{defined(target)}\n" for target in targets)
+
+
+def parse_job(text: str, topology: Topology, read: Callable[[str], str], source: str | None = None) -> Job:
+    """A Kira job file. `read` gives the text of a file that it names, or raises InputError; nothing else is opened."""
+    return JobReader(topology, read).job_of(parse_yaml(text, source or "jobs.yaml"))
 
 
 def parse_point(text: str, topology: Topology) -> dict[str, Fraction]:

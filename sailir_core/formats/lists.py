@@ -1,12 +1,13 @@
 """Lists of targets and of preferred masters."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sailir_core.errors import InputError
 from sailir_core.family.family import Topology
 from sailir_core.family.integral import Sum, Target
+from sailir_core.formats.coefficient import coefficient_text
 from sailir_core.formats.expression import NAME, RationalReader, quoted
 from sailir_core.formats.families import COMBINATION
 from sailir_core.formats.integrals import CLOSING, SPELLING, IntegralReader, SumReader, Terms
@@ -19,7 +20,7 @@ _COMMENT = re.compile(r"#[^\n]*+|\(\*(?:.*?\*\)|(?P<unclosed>.*+))", re.DOTALL)
 _GAP = re.compile(r"""(?:(?<![^\n])[^\S\n]*+-(?![^\S\n]*+[-+0-9])|\n|[^\S\n]++|[,;"'])*+""")
 _BARE = re.compile(r"[-+]?[0-9](?:[-+0-9,;]|[^\S\n])*+(?![^\n])")
 _BARE_GAP = re.compile(r"\s*+[,;]\s*+|\s++")
-_SUM = re.compile(rf"({NAME})\s*+=([^;]*+)(;?)")
+_SUM = re.compile(rf"({COMBINATION}\[[0-9]{{1,9}}\]|{NAME})\s*+=([^;]*+)(;?)")
 _FACTOR = re.compile(r"[^\S\n]*+(?:[*/]|(?P<implied>(?=\()))[^\n]*+")
 _HOW_TO_SUM = "a sum of integrals is written `name = 2*fam[..] - fam[..];`"
 
@@ -66,7 +67,7 @@ class ListReader:
             else:
                 found.append(value)
             previous = entry
-        names = (f"{COMBINATION}[{number + 1}]" for number in range(len(found)))
+        names = (name for number in range(len(found)) if (name := f"{COMBINATION}[{number + 1}]") not in self.taken)
         masters = [self.sums.named(next(names), value) if isinstance(value, dict) else value for value in found]
         return sorted(dict.fromkeys(masters), key=lambda master: isinstance(master, Sum))
 
@@ -103,12 +104,6 @@ class ListReader:
             )
 
     def _entry(self, text: str, start: int) -> tuple[Target | Terms, int] | None:
-        if match := SPELLING.match(text, start):
-            integral = self.integrals.matched(match)
-            if match["head"] and (factor := _FACTOR.match(text, match.end())):
-                times = "" if factor["implied"] is None else "*"
-                return self.sums.terms(f"{integral}{times}{factor[0]}"), factor.end()
-            return integral, match.end()
         if match := _SUM.match(text, start):
             name, body, end = match.groups()
             if not end and "\n" in body.strip():
@@ -117,6 +112,12 @@ class ListReader:
                 raise InputError(f"the name {quoted(name)} is already in use")
             self.taken.add(name)
             return self.sums.named(name, self.sums.terms(body)), match.end()
+        if match := SPELLING.match(text, start):
+            integral = self.integrals.matched(match)
+            if match["head"] and (factor := _FACTOR.match(text, match.end())):
+                times = "" if factor["implied"] is None else "*"
+                return self.sums.terms(f"{integral}{times}{factor[0]}"), factor.end()
+            return integral, match.end()
         if (match := _BARE.match(text, start)) and not text[text.rfind("\n", 0, start) + 1 : start].strip():
             spelling = match[0].strip()
             return self.integrals.integral(None, _BARE_GAP.sub(",", spelling), spelling), match.end()
@@ -127,6 +128,26 @@ class ListReader:
             line = comment.string.count("\n", 0, comment.start()) + 1
             raise InputError("this comment is never closed", self.source, line)
         return " " + "\n" * comment[0].count("\n")
+
+
+def merged(lists: Iterable[Iterable[Target]]) -> list[Target]:
+    """Each target once. A result names a sum by its name alone, so no two sums may share one."""
+    found: dict[object, Target] = {}
+    for targets in lists:
+        for target in targets:
+            if found.setdefault(target.name if isinstance(target, Sum) else target, target) != target:
+                raise InputError(f"two different sums are called {target}")
+    if len(found) > MAX_TARGETS:
+        raise InputError(f"there are more than {MAX_TARGETS:,} targets")
+    return list(found.values())
+
+
+def defined(target: Target) -> str:
+    """An integral, or a sum with its terms, as a list may hold it."""
+    if not isinstance(target, Sum):
+        return str(target)
+    terms = " + ".join(f"{integral}*({coefficient_text(value)})" for integral, value in target.terms)
+    return f"{target} = {terms or 0};"
 
 
 def _unexpected(rest: str) -> InputError:

@@ -130,7 +130,7 @@ def test_a_failed_target_is_neither_lost_nor_zero(name):
 def test_text_gives_the_basis_the_point_and_the_symmetries():
     assert files.export(with_sums(), "text") == (
         "amp =\n  + BASISLC[1] * (1008)\n\n# at d=-41/7\n# modulo 1009\n# masters: 1\n"
-        "#   BASISLC[1] = bubble[1,1]*(s) + bubble[1,0]*(-1)\n# symmetries used: 1\n#   k -> -k-p\n"
+        "#   BASISLC[1] = bubble[1,1]*(s) + bubble[1,0]*(-1);\n# symmetries used: 1\n#   k -> -k-p\n"
     )
 
 

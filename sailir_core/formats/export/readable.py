@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from sailir_core.family.integral import Integral, Sum, Target
+from sailir_core.family.integral import Integral, Target
 from sailir_core.formats.coefficient import coefficient_latex, coefficient_text
+from sailir_core.formats.lists import defined
 from sailir_core.reduction.result import Result
 
 
@@ -20,13 +21,6 @@ def _setting(result: Result) -> Iterator[str]:
     yield from (f"  {symmetry}" for symmetry in result.symmetries)
 
 
-def defined(master: Target) -> str:
-    """An integral, or a sum with its terms."""
-    if not isinstance(master, Sum):
-        return str(master)
-    return f"{master} = " + " + ".join(f"{term}*({coefficient_text(value)})" for term, value in master.terms)
-
-
 def write_text(result: Result) -> Iterator[str]:
     for reduction in result.reductions:
         if reduction.status == "reduced":
@@ -36,7 +30,11 @@ def write_text(result: Result) -> Iterator[str]:
             verdict = {"zero": "= 0", "master": "is a master", "failed": "FAILED: it was not reduced"}
             yield f"{reduction.target} {verdict[reduction.status]}\n"
     yield "\n"
-    yield from (f"# {line}\n" for line in _setting(result))
+    yield from write_summary(result)
+
+
+def write_summary(result: Result) -> Iterator[str]:
+    return (f"# {line}\n" for line in _setting(result))
 
 
 def target_latex(target: Target) -> str:
