@@ -43,6 +43,7 @@ class Family:
     top_sectors: tuple[int, ...]
     cut: int = 0
     zero_sectors: frozenset[int] = frozenset()  # set to zero by the user, without their subsectors
+    magic_relations: bool = False  # seed the top sectors for relations among masters, however many lines they have
 
     @property
     def size(self) -> int:

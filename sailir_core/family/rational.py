@@ -122,6 +122,8 @@ class Rational:
 
     def at(self, point: Point) -> int:
         """The residue at a point. Raises ZeroDivisionError at a pole."""
+        if self.denominator.is_one() and self.numerator.is_one():
+            return 1
         values, prime = [point.values[name] for name in self.symbols], point.prime
         above, below = (
             sum(

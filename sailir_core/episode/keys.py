@@ -1,0 +1,117 @@
+"""Integrals of one sector packed into words, so that kernels shift them by adding and order them by comparing.
+
+A key's bytes, from the most significant, are the dots, the rank, then each index's distance from the corner (its
+*excess*) in the order's tie-break. Each byte is biased by 128, so its top bit is clear just when it has left the sector.
+Words are stored least significant first. Tables of keys are rows of an array, found through open addressing.
+"""
+
+import numpy as np
+
+from sailir_core.episode.field import kernel, lean
+
+BIAS = np.int64(-0x7F7F7F7F7F7F7F80)  # 0x80 in every byte
+MAX_OFFSET = 12  # how far a plan may move an index, the dots or the rank
+MAX_BYTE = 127 - MAX_OFFSET
+
+
+@lean
+def is_inside(key: np.ndarray) -> bool:
+    bits = BIAS
+    for word in range(len(key)):
+        bits &= key[word]
+    return bits == BIAS
+
+
+@lean
+def is_above(a: np.ndarray, b: np.ndarray, words: int) -> bool:
+    """Compares two keys inside the sector."""
+    for word in range(words - 1, 0, -1):
+        if a[word] != b[word]:
+            return a[word] > b[word]
+    return a[0] > b[0]
+
+
+@lean
+def byte_at(key: np.ndarray, place: int) -> int:
+    return (key[place >> 3] >> 8 * (place & 7) & 255) - 128
+
+
+@lean
+def pack(excess: np.ndarray, strides: np.ndarray, key: np.ndarray) -> None:
+    for word in range(len(key)):
+        total = BIAS
+        for line in range(len(strides)):
+            total += excess[line] * strides[line, word]
+        key[word] = total
+
+
+@lean
+def locate(rows: np.ndarray, slots: np.ndarray, key: np.ndarray) -> int:
+    """The slot that holds the key's row number, or the empty slot (-1) where it belongs."""
+    mixed = 0
+    for word in range(len(key)):
+        mixed = (mixed ^ key[word]) * -0x61C8864680B583EB
+        mixed ^= mixed >> 32 & 0xFFFFFFFF
+    mask = len(slots) - 1
+    slot = mixed * -0x61C8864680B583EB >> 32 & mask
+    while slots[slot] >= 0:
+        different = 0
+        for word in range(len(key)):
+            different |= rows[slots[slot], word] ^ key[word]
+        if not different:
+            break
+        slot = slot + 1 & mask
+    return slot
+
+
+@lean
+def enter(rows: np.ndarray, slots: np.ndarray, key: np.ndarray, count: int) -> int:
+    """The key's row number, which is `count` if the key is new."""
+    slot = locate(rows, slots, key)
+    if slots[slot] < 0:
+        slots[slot] = count
+        for word in range(len(key)):
+            rows[count, word] = key[word]
+    return slots[slot]
+
+
+@kernel
+def empty_slots(capacity: int) -> np.ndarray:
+    size = 16
+    while size < 2 * capacity:
+        size *= 2
+    return np.full(size, -1, np.int32)
+
+
+@lean
+def push(heap: np.ndarray, size: int, row: int, rows: np.ndarray, words: int) -> None:
+    """Adds a row number to a heap of `size` entries that has the highest key first."""
+    while size and is_above(rows[row], rows[heap[size - 1 >> 1]], words):
+        heap[size] = heap[size - 1 >> 1]
+        size = size - 1 >> 1
+    heap[size] = row
+
+
+@lean
+def pop(heap: np.ndarray, size: int, rows: np.ndarray, words: int) -> int:
+    top, last, hole = heap[0], heap[size - 1], 0
+    while 2 * hole + 2 < size:
+        child = 2 * hole + 1
+        if child + 2 < size and is_above(rows[heap[child + 1]], rows[heap[child]], words):
+            child += 1
+        if not is_above(rows[heap[child]], rows[last], words):
+            break
+        heap[hole], hole = heap[child], child
+    heap[hole] = last
+    return top
+
+
+@kernel
+def descending(rows: np.ndarray, count: int, words: int) -> np.ndarray:
+    """The first `count` row numbers, highest key first."""
+    heap, order = np.empty(count, np.int32), np.empty(count, np.int32)
+    for row in range(count):
+        push(heap, row, row, rows, words)
+    for place in range(count):
+        order[place] = pop(heap, count - place, rows, words)
+    return order

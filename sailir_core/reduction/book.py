@@ -1,0 +1,125 @@
+"""The plan book: what was found for a family, kept for later runs.
+
+A book is a zip archive with one JSON page per sector. Zip's checksums show damage, and a page is read only when its
+sector is reached.
+"""
+
+import io
+import json
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from filelock import FileLock
+
+from sailir_core.episode.plan import Action, BeamEntry, Choice, Deliberation, Plan
+from sailir_core.family.family import Family
+from sailir_core.family.integral import Indices
+from sailir_core.family.order import Order
+from sailir_core.reduction.watch import Note, Watch
+from sailir_core.storage import write_atomically
+
+FORMAT_VERSION = 1
+_STAMP = f"sailir plan book, format_version {FORMAT_VERSION}".encode()
+_DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
+
+
+@dataclass
+class Page:
+    order: Order
+    masters: tuple[Indices, ...]
+    plans: list[Plan] = field(default_factory=list)
+    explored: set[int] = field(default_factory=set)  # index patterns whose lower tiers hold no plan
+    plain: bool = False  # its identities are known to relate no masters of subsectors
+
+    def merged(self, other: "Page") -> "Page":
+        if other.order != self.order:
+            return self
+        plans = {(plan.origin, plan.actions): plan for plan in other.plans + self.plans}
+        explored = self.explored | other.explored
+        return Page(self.order, self.masters, list(plans.values()), explored, self.plain or other.plain)
+
+    def encode(self) -> bytes:
+        plans = [(plan.origin, plan.actions, plan.finder, plan.search) for plan in self.plans]
+        content = vars(self) | {"order": self.order.tie_break, "plans": plans, "explored": sorted(self.explored)}
+        return json.dumps(content, separators=(",", ":")).encode()
+
+    @classmethod
+    def decode(cls, text: bytes) -> "Page":
+        content = json.loads(text)
+        plans = [
+            Plan(tuple(origin), tuple(map(_action, actions)), finder, tuple(map(_deliberation, search)))
+            for origin, actions, finder, search in content["plans"]
+        ]
+        masters = tuple(map(tuple, content["masters"]))
+        return cls(Order(tuple(content["order"])), masters, plans, set(content["explored"]), content["plain"])
+
+
+def _action(entry: Any) -> Action:
+    return Action(entry[0], tuple(entry[1]))
+
+
+def _deliberation(entry: Any) -> Deliberation:
+    eliminated, taken, choices, beam = entry
+    taken, *choices = (Choice(_action(action), probability) for action, probability in [taken, *choices])
+    kept = (BeamEntry(score, tuple(weight), obstacles, winner) for score, weight, obstacles, winner in beam)
+    return Deliberation(tuple(eliminated), taken, tuple(choices), tuple(kept))
+
+
+def _unpack(content: bytes) -> dict[str, bytes] | None:
+    """The pages by name, or None if the book is damaged."""
+    try:
+        with ZipFile(io.BytesIO(content)) as archive:
+            return {name: archive.read(name) for name in archive.namelist()} if archive.comment == _STAMP else None
+    except _DAMAGE:
+        return None
+
+
+def _joined(pages: dict[str, bytes], others: dict[str, bytes]) -> bytes:
+    content = io.BytesIO()
+    with ZipFile(content, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.comment = _STAMP
+        for name, text in (others | pages).items():
+            same = others.get(name, text) == text
+            archive.writestr(name, text if same else Page.decode(text).merged(Page.decode(others[name])).encode())
+    return content.getvalue()
+
+
+def merge_books(first: bytes, second: bytes) -> bytes:
+    """One book with the plans of two books of the same family. A damaged one adds nothing."""
+    return _joined(_unpack(first) or {}, _unpack(second) or {})
+
+
+class Book:
+    """A family's book as one run sees it. Runs that share the file keep each other's plans."""
+
+    def __init__(self, folder: Path, family: Family, fresh: bool, watch: Watch) -> None:
+        self.path, self.watch = folder / f"{family.fingerprint}.v{FORMAT_VERSION}.book", watch
+        self.changed: dict[int, Page] = {}
+        stored = {} if fresh else self._read()
+        if stored is None:
+            watch.tell(Note(f"The plan book of {family.name} was damaged, and is being rebuilt."))
+        self._stored = stored or {}
+
+    def _read(self) -> dict[str, bytes] | None:
+        try:
+            return _unpack(self.path.read_bytes())
+        except OSError:
+            return {}
+
+    def page(self, sector: int) -> Page | None:
+        text = self._stored.get(f"{sector}.json")
+        return Page.decode(text) if text else None
+
+    def save(self) -> None:
+        pages = {f"{sector}.json": self.changed.pop(sector).encode() for sector in list(self.changed)}
+        if not pages:
+            return
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.path.with_suffix(".lock")):
+                write_atomically(self.path, _joined(pages, self._read() or {}))
+        except OSError as error:
+            self.watch.tell(Note(f"The plans found could not be stored in {self.path.parent}: {error.strerror}."))

@@ -1,0 +1,108 @@
+"""What the sweeps of one run share: books, shelves, the finder of plans, and the caller's view of the work."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from types import TracebackType
+
+from sailir_core.episode.exact import Finder, search
+from sailir_core.episode.plan import EXACT, Plan, Tier
+from sailir_core.episode.record import Episode
+from sailir_core.episode.sector import Sector
+from sailir_core.family.family import Family
+from sailir_core.family.integral import Indices, Integral
+from sailir_core.reduction.book import Book
+from sailir_core.reduction.shelf import Shelf
+from sailir_core.reduction.watch import Progress, Stats, Watch, peak_mb
+
+REPORT_SECONDS, SAVE_SECONDS = 0.2, 60
+WATCHING_SHARE = 0.04  # of a run's time may go on writing out episodes; the rest are written when it ends
+
+
+class Session:
+    """A context manager. Leaving it stores the plans found, also after an error or a cancellation."""
+
+    def __init__(
+        self,
+        books: Path,
+        finder: Finder = search,
+        watch: Watch | None = None,
+        fresh: bool = False,
+        threads: int = 1,
+        memory: int = 1 << 30,
+    ) -> None:
+        self.watch, self.threads, self.memory = watch or Watch(), threads, memory
+        self.unlowered: set[Integral] = set()
+        self.episodes_left = self.watch.episodes
+        self._folder, self._finder, self._fresh = books, finder, fresh
+        self._books: dict[Family, Book] = {}
+        self._shelves: dict[tuple[Family, int], Shelf] = {}
+        self._counts: Counter[str] = Counter()
+        self._unwritten: list[Callable[[], Episode]] = []
+        self._lock = threading.RLock()
+        self._began = self._reported = self._saved = time.perf_counter()
+        self._writing = 0.0
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self.save()
+        for write in self._unwritten if error is None else ():
+            self.watch.check()
+            self.watch.tell(write())
+
+    def save(self) -> None:
+        for book in self._books.values():
+            book.save()
+        self._saved = time.perf_counter()
+
+    def shelf(self, family: Family, sector: int) -> Shelf:
+        """Only one thread works on a sector at a time."""
+        with self._lock:
+            if family not in self._books:
+                self._books[family] = Book(self._folder, family, self._fresh, self.watch)
+        if (family, sector) not in self._shelves:
+            self.watch.check()
+            self._shelves[family, sector] = Shelf(family, sector, self._books[family])
+        return self._shelves[family, sector]
+
+    def find(self, sector: Sector, target: Indices, tier: Tier) -> Plan | None:
+        self.watch.check()
+        return self._finder(sector, target, tier)
+
+    def count(self, episodes: int = 0, plan: Plan | None = None) -> None:
+        with self._lock:
+            self._counts["episodes"] += episodes
+            if plan:
+                self._counts["plans_from_exact" if plan.finder == EXACT else "plans_from_model"] += 1
+
+    def stats(self) -> Stats:
+        reused = sum(shelf.stored_in_use() for shelf in list(self._shelves.values()))
+        seconds = round(time.perf_counter() - self._began, 4)
+        return replace(Stats(**self._counts), plans_from_book=reused, seconds=seconds, peak_mb=peak_mb())
+
+    def report(self, stage: str, done: int, total: int, frontier: int = 0) -> None:
+        """Call it often: it stops a cancelled run, and now and then tells the caller and stores the books."""
+        self.watch.check()
+        with self._lock:
+            now = time.perf_counter()
+            if self.watch.on_event and now - self._reported > REPORT_SECONDS:
+                self._reported = now
+                self.watch.tell(Progress(stage, done, total, frontier, self.stats()))
+            if now - self._saved > SAVE_SECONDS:
+                self.save()
+
+    def show(self, write: Callable[[], Episode]) -> None:
+        with self._lock:
+            if self.episodes_left <= 0:
+                return
+            self.episodes_left -= 1
+            began = time.perf_counter()
+            if self._writing > WATCHING_SHARE * (began - self._began):
+                return self._unwritten.append(write)
+            self.watch.tell(write())
+            self._writing += time.perf_counter() - began

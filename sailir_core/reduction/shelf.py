@@ -1,0 +1,109 @@
+"""One sector's plans during a run: compiled, in order of preference, and added to when an integral needs it."""
+
+import numpy as np
+
+from sailir_core.episode.exact import Finder, search
+from sailir_core.episode.masters import settle
+from sailir_core.episode.plan import TIERS
+from sailir_core.episode.program import Program, compile_plan
+from sailir_core.episode.sector import Numbers, Sector
+from sailir_core.family.family import Family
+from sailir_core.family.integral import Indices
+from sailir_core.family.order import Order
+from sailir_core.reduction.book import Book, Page
+from sailir_core.reduction.frontier import USES, Rules
+
+PATTERNS = 65521  # families of more than 15 lines fold their index patterns onto this many
+
+
+class Shelf:
+    def __init__(self, family: Family, mask: int, book: Book) -> None:
+        self.book = book
+        page = book.page(mask)
+        self.sector = Sector(family, mask, page.order if page else Order.plain(family.size))
+        if page is None:
+            page = book.changed[mask] = Page(self.sector.order, settle(self.sector))
+        self.page = page
+        self.programs: list[Program] = []
+        self.stored = 0  # how many of the programs come from the book
+        self._rules: Rules | None = None
+
+    @property
+    def rules(self) -> Rules:
+        if self._rules is None:
+            self.programs = [*filter(None, (compile_plan(self.sector, plan) for plan in self.page.plans))]
+            self.stored = len(self.programs)
+            explored = np.zeros(min(1 << self.sector.family.size, PATTERNS), np.bool_)
+            explored[list(self.page.explored)] = True
+            self._rules = self._extended(_no_rules(self.sector, explored), self.programs)
+        return self._rules
+
+    def stored_in_use(self) -> int:
+        return int(np.count_nonzero(self._rules.programs[: self.stored, USES])) if self._rules else 0
+
+    def explore(self, target: Indices, finder: Finder, below: int = len(TIERS)) -> Program | None:
+        """Looks for a plan in the tiers before `below`, and marks the target's pattern as explored."""
+        program = None
+        for tier in TIERS[:below]:
+            plan = finder(self.sector, target, tier)
+            if program := plan and compile_plan(self.sector, plan):
+                self.page.plans.append(program.plan)
+                self._add(program)
+                break
+        pattern = sum(1 << line for line, index in enumerate(target) if index not in (0, 1)) % len(self.rules.explored)
+        self.rules.explored[pattern] = True
+        self.page.explored.add(pattern)
+        self.book.changed[self.sector.mask] = self.page
+        return program
+
+    def detour(self, target: Indices, numbers: Numbers) -> Program | None:
+        """A plan whose pivots do not vanish at the user's point. It serves this run only."""
+        for tier in TIERS:
+            plan = search(self.sector, target, tier, numbers)
+            if program := plan and compile_plan(self.sector, plan, numbers):
+                self._add(program)
+                return program
+        return None
+
+    def _add(self, program: Program) -> None:
+        rules = self.rules
+        self.programs.append(program)
+        self._rules = self._extended(rules, [program])
+
+    def _extended(self, rules: Rules, new: list[Program]) -> Rules:
+        if not new:
+            return rules
+        circuits, bits = [program.circuit for program in new], 1 << np.arange(self.sector.family.size)
+        boxes = np.array([program.box for program in new])
+        rows = np.cumsum([len(rules.circuits), *(len(circuit.rows) for circuit in circuits)])
+        outputs = np.cumsum([len(rules.outputs), *(len(circuit.outputs) for circuit in circuits)])
+        marks = np.array([(circuit.first_operation, circuit.inversion) for circuit in circuits])
+        zeros, positives = (boxes[:, 1] == 0) @ bits, (boxes[:, 0] > 0) @ bits
+        tiers, uses = [program.tier for program in new], [0] * len(new)
+        headers = np.column_stack([rows[:-1], marks, rows[1:], outputs[:-1], outputs[1:], tiers, zeros, positives, uses])
+        costs = [(program.tier, len(program.plan.actions)) for program in self.programs]
+        return rules._replace(
+            programs=np.concatenate([rules.programs, headers]),
+            preference=np.array(sorted(range(len(costs)), key=costs.__getitem__), np.int64),
+            boxes=np.concatenate([rules.boxes, np.sort(self.sector.indices(boxes), axis=1)]),
+            circuits=np.concatenate([rules.circuits, *(circuit.rows.view(np.uint32) for circuit in circuits)]),
+            outputs=np.concatenate([rules.outputs, *(circuit.outputs for circuit in circuits)]),
+            shifts=np.concatenate([rules.shifts, *(circuit.shifts for circuit in circuits)]),
+            registers=np.empty((max(len(rules.registers), np.diff(rows).max()), 2), np.int64),
+        )
+
+
+def _no_rules(sector: Sector, explored: np.ndarray) -> Rules:
+    size, words = sector.family.size, len(sector.layout.needed)
+    return Rules(
+        programs=np.empty((0, USES + 1), np.int64),
+        preference=np.empty(0, np.int64),
+        boxes=np.empty((0, 2, size), np.int64),
+        circuits=np.empty((0, 4), np.uint32),
+        outputs=np.empty(0, np.int64),
+        shifts=np.empty((0, words), np.int64),
+        explored=explored,
+        registers=np.empty((3, 2), np.int64),
+        indices=np.ones(size + 1, np.int64),
+        key=np.empty(words, np.int64),
+    )
