@@ -7,10 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from math import prod
+from typing import Any
 
 from flint import fmpz_mpoly, fmpz_mpoly_ctx
 
 GENERIC_PRIME = 2**61 - 1
+
+Monomials = dict[tuple[int, ...], int]
 
 
 @dataclass(frozen=True)
@@ -40,11 +43,17 @@ class Field:
         self.symbols = tuple(symbols)
         self.ring = fmpz_mpoly_ctx.get(self.symbols, "degrevlex")
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Field, (self.symbols,)
+
     def __call__(self, value: int | Fraction) -> Rational:
         return Rational(self.ring.constant(value.numerator), self.ring.constant(value.denominator))
 
     def symbol(self, name: str) -> Rational:
         return Rational(self.ring.gen(self.symbols.index(name)), self.ring.constant(1))
+
+    def quotient(self, numerator: Monomials, denominator: Monomials) -> Rational:
+        return Rational(self.ring.from_dict(numerator), self.ring.from_dict(denominator))
 
 
 class Rational:
@@ -60,6 +69,10 @@ class Rational:
             common = common if denominator.leading_coefficient() > 0 else -common
             numerator, denominator = numerator / common, denominator / common
         self.numerator, self.denominator = numerator, denominator
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        parts = (self.numerator, self.denominator)
+        return Field(self.symbols).quotient, tuple({tuple(map(int, m)): int(c) for m, c in p.terms()} for p in parts)
 
     @property
     def symbols(self) -> tuple[str, ...]:

@@ -92,11 +92,15 @@ def merge_books(first: bytes, second: bytes) -> bytes:
     return _joined(_unpack(first) or {}, _unpack(second) or {})
 
 
+def book_name(family: Family) -> str:
+    return f"{family.fingerprint}.v{FORMAT_VERSION}.book"
+
+
 class Book:
     """A family's book as one run sees it. Runs that share the file keep each other's plans."""
 
     def __init__(self, folder: Path, family: Family, fresh: bool, watch: Watch) -> None:
-        self.path, self.watch = folder / f"{family.fingerprint}.v{FORMAT_VERSION}.book", watch
+        self.path, self.watch = folder / book_name(family), watch
         self.changed: dict[int, Page] = {}
         stored = {} if fresh else self._read()
         if stored is None:

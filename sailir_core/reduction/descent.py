@@ -55,8 +55,8 @@ class Descent:
         indices = np.array(integrals, np.int64).reshape(-1, self.sector.family.size)
         return self.receive(indices, np.zeros((len(integrals), 0), np.int64), waits=False)
 
-    def run(self, hand_down: Callable[[Batch], None]) -> Iterator[None]:
-        """Lowers everything, pausing after a first episode and then ever less often."""
+    def run(self, hand_down: Callable[[Batch], None]) -> Iterator[bool]:
+        """Lowers everything, pausing ever less often. At each pause, says whether `last` has just been lowered."""
         episodes = 1
         while self.counters[WAITING]:
             before, sector = self.counters[EPISODES], self.sector
@@ -69,7 +69,7 @@ class Descent:
                 self._make_room(hand_down)
             elif outcome != kernels.DONE:
                 self._help(outcome)
-            yield
+            yield outcome in (kernels.PAUSED, kernels.DONE) and self.counters[EPISODES] > before
         hand_down(self._outside())
 
     def last(self) -> tuple[Indices, int]:

@@ -36,7 +36,7 @@ class Session:
     ) -> None:
         self.watch, self.threads, self.memory = watch or Watch(), threads, memory
         self.unlowered: set[Integral] = set()
-        self.episodes_left = self.watch.episodes
+        self.episodes_left = 0  # to show; none until the targets' turn comes
         self._folder, self._finder, self._fresh = books, finder, fresh
         self._books: dict[Family, Book] = {}
         self._shelves: dict[tuple[Family, int], Shelf] = {}

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sailir_core.episode.explain import explain
 from sailir_core.episode.sector import numbers_at
 from sailir_core.family.family import Family
-from sailir_core.family.integral import Indices, sector_of
+from sailir_core.family.integral import Indices
 from sailir_core.family.rational import Point
 from sailir_core.family.sectors import sectors
 from sailir_core.reduction.descent import Batch, Descent
@@ -43,12 +44,13 @@ class Sweep:
         self._done = self._total = self._lanes = 0
         self._stopped = False
 
-    def run(self, integrals: Sequence[Indices], values: np.ndarray) -> dict[Indices, list[int]]:
+    def run(self, integrals: Sequence[Indices] | np.ndarray, values: np.ndarray) -> dict[Indices, list[int]]:
         """Each master's coefficients, and those of any integral that could not be lowered."""
         indices = np.array(integrals, np.int8).reshape(-1, self.family.size)
-        self._lanes, self._total = values.shape[1], len(sectors(self.family).below(*set(map(sector_of, integrals))))
+        self._lanes = values.shape[1]
         self._spools = {lines: Spool(self.session.memory // 16) for lines in range(self.family.size + 1)}
         self._hand_down(TARGETS, Batch(indices, values, np.arange(len(indices), dtype=np.int32)))
+        self._total = len(sectors(self.family).below(*self._inboxes))
         with ThreadPoolExecutor(self.session.threads) as pool:
             try:
                 for lines in range(self.family.size, 0, -1):
@@ -82,9 +84,14 @@ class Sweep:
             rows = descent.receive(indices, values)
             if self.trace:
                 links.append(Link(sender, sender_rows, rows))
-        for _ in descent.run(partial(self._hand_down, sector)):
+        quota = -(-session.episodes_left // max(self._total - self._done, 1))
+        for lowered in descent.run(partial(self._hand_down, sector)):
             if self._stopped:
                 return None
+            if lowered and quota:
+                (target, number), quota = descent.last(), quota - 1
+                plan = shelf.programs[number].plan
+                session.show(partial(explain, shelf.sector, plan, target, self.point, number < shelf.stored))
             self._waiting[sector] = int(descent.counters[WAITING])
             session.report("sweep", self._done, self._total, sum(list(self._waiting.values())))
         self._done, self._waiting[sector] = self._done + 1, 0

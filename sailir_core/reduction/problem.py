@@ -1,0 +1,48 @@
+"""Targets and their basis, ready to be solved at any point."""
+
+from collections.abc import Sequence
+
+from sailir_core.family.family import Topology
+from sailir_core.family.integral import Integral, Target
+from sailir_core.family.rational import Point
+from sailir_core.reduction.basis import Basis, combination, places
+from sailir_core.reduction.relations import Elimination
+from sailir_core.reduction.session import Session
+from sailir_core.reduction.sums import Residues, reduce_sums
+
+
+class Problem:
+    """`sums` are the targets written out. `relations` take the masters of single sectors to the basis."""
+
+    def __init__(
+        self,
+        session: Session,
+        topology: Topology,
+        targets: Sequence[Target],
+        symmetries: bool = True,
+        preferred: Sequence[Target] = (),
+    ) -> None:
+        self.session, self.topology, self.targets = session, topology, targets
+        self.sums = [combination(topology, target) for target in targets]
+        tops = places(topology, (integral for terms in self.sums for integral in terms))
+        self.basis = Basis(session, topology, tops, symmetries, preferred)
+        self.relations = self.basis.relations()
+        session.episodes_left = session.watch.episodes
+
+    def solve(self, point: Point) -> list[dict[Target, int] | None]:
+        """Each target's residues by master, or None if it failed. At a special point, raises ArithmeticError."""
+        return self.in_basis(reduce_sums(self.session, self.topology, self.sums, point), point)
+
+    def in_basis(self, reduced: list[Residues], point: Point) -> list[dict[Target, int] | None]:
+        """Takes sums of single sectors' masters to the basis."""
+        elimination = Elimination(point.prime)
+        rows = reduce_sums(self.session, self.topology, [relation.terms for relation, _ in self.relations], point)
+        for (relation, pivot), terms in zip(self.relations, rows, strict=True):
+            elimination.solve(relation, elimination.reduce(terms)[0], pivot)
+        results: list[dict[Target, int] | None] = []
+        while reduced:  # Emptied as it goes: for many targets, two copies would double the run's memory.
+            terms = reduced.pop()
+            row = elimination.reduce(terms)[0]
+            named = {key if isinstance(key, Integral) else key.equals: value for key, value in row.items()}
+            results.append(named if self.session.unlowered.isdisjoint(terms) else None)
+        return results[::-1]
