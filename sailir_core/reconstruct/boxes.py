@@ -10,7 +10,8 @@ import numpy as np
 from flint import fmpz_mpoly
 
 from sailir_core.family.rational import Rational
-from sailir_core.reconstruct.lanes import LANES, Integers, Residues, invert, kernel, load, muladd, spread, store
+from sailir_core.episode.field import kernel
+from sailir_core.reconstruct.lanes import LANES, Integers, Residues, invert, load, muladd, spread, store
 
 # From one row per variable to one row per function, with a point in each lane. It serves one thread.
 Evaluator = Callable[[Residues], Residues]

@@ -9,19 +9,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from sailir_core.reconstruct.lanes import (
-    LANES,
-    Integers,
-    Residues,
-    centred,
-    kernel,
-    load,
-    minus,
-    muladd,
-    nonzero,
-    spread,
-    store,
-)
+from sailir_core.episode.field import kernel
+from sailir_core.reconstruct.lanes import LANES, Integers, Residues, centred, load, minus, muladd, nonzero, spread, store
 
 
 @kernel

@@ -10,18 +10,19 @@ from typing import Any
 import numpy as np
 from flint import fmpz
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 from numpy.typing import NDArray
 
+from sailir_core.episode.field import kernel
+
 LANES = 32
+ALL_LANES = 2**LANES - 1
 PRIME_LIMIT = 2**50
 
 Residues = NDArray[np.float64]
 Integers = NDArray[np.int64]
-
-kernel = njit(cache=True, nogil=True, error_model="numpy")
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _ROWS = types.float64[:, ::1]
@@ -105,7 +106,9 @@ def nonzero(_: Any, a: Any) -> Any:
     return types.int64(Lanes()), generate
 
 
-ALL_LANES = 2**LANES - 1
+@intrinsic
+def bit_count(_: Any, word: Any) -> Any:
+    return types.int64(types.uint64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
 
 
 @intrinsic

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sailir_core.reconstruct.lanes import Residues, centred, kernel, muladd
+from sailir_core.episode.field import kernel
+from sailir_core.reconstruct.lanes import Residues, centred, muladd
 
 
 class Lifted(NamedTuple):

@@ -17,7 +17,8 @@ import numpy as np
 
 from sailir_core.errors import InputError
 from sailir_core.reconstruct.boxes import BlackBox
-from sailir_core.reconstruct.lanes import LANES, PRIME_LIMIT, Integers, Residues, kernel, new_rows, prime_below
+from sailir_core.episode.field import kernel
+from sailir_core.reconstruct.lanes import LANES, PRIME_LIMIT, Integers, Residues, new_rows, prime_below
 
 ROW_BYTES = 8 * LANES
 RESIDENT_BYTES = 32 << 20  # of a sample file, at most about this much is in memory

@@ -1,0 +1,138 @@
+"""Recorded sweeps as one graph, in which each node is a master or a sum of its children times factors."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from sailir_core.episode.field import lean
+from sailir_core.family.integral import Integral
+from sailir_core.reconstruct import rules
+from sailir_core.reconstruct.lanes import Integers
+from sailir_core.reduction.spool import Spool, Stored
+from sailir_core.reduction.trace import TARGETS, SectorTrace, Trace
+
+SUM = -1  # in place of a program: the factors are inputs
+NOTHING = 0  # the node of every integral that is zero
+STRETCH_EDGES = 1 << 17  # few enough that replaying a stretch takes well under a second
+
+
+class Stretch(NamedTuple):
+    """Episodes, each before its children's. Episode e has the edges from starts[e] to starts[e + 1]."""
+
+    nodes: np.ndarray
+    programs: np.ndarray
+    indices: np.ndarray  # [episode, line], with a one after the last line
+    starts: np.ndarray
+    children: np.ndarray
+    factors: np.ndarray  # a register of the episode's program, or the number of an input
+
+
+class Store:
+    """A list of groups of arrays, which goes on on disk once it is large."""
+
+    def __init__(self, bytes_in_memory: int) -> None:
+        self._room, self._spool = bytes_in_memory, Spool(1)
+        self._groups: list[Sequence[np.ndarray] | Stored] = []
+
+    def append(self, arrays: Sequence[np.ndarray]) -> None:
+        self._room -= sum(array.nbytes for array in arrays)
+        self._groups.append(arrays if self._room >= 0 else self._spool.put(*arrays))
+
+    def __len__(self) -> int:
+        return len(self._groups)
+
+    def __getitem__(self, number: int) -> Sequence[np.ndarray]:
+        group = self._groups[number]
+        return group.get() if isinstance(group, Stored) else group
+
+
+class Graph:
+    """Built from the masters up. Its first `coefficients` inputs are those of the families' identities."""
+
+    def __init__(self, coefficients: int, memory: int, check: Callable[[], None]) -> None:
+        self.coefficients, self.memory, self.check = coefficients, memory, check
+        self.size, self.lock = NOTHING + 1, threading.Lock()
+        self.masters: dict[Integral, int] = {}  # their nodes; integrals that could not be lowered are among them
+        self._programs: list[np.ndarray] = []
+        self._stretches = self.new_store()
+
+    def new_store(self) -> Store:
+        return Store(self.memory // 8)
+
+    def new_nodes(self, count: int) -> Integers:
+        self.size += count
+        return np.arange(self.size - count, self.size)
+
+    def add_trace(self, trace: Trace, first_input: int) -> Integers:
+        """The nodes of the trace's targets."""
+        handed: dict[int, list[tuple[np.ndarray, np.ndarray]]] = defaultdict(list)
+
+        def nodes_of(sender: int, rows: int) -> np.ndarray:
+            nodes = np.full(rows, NOTHING, np.int32)
+            for some, theirs in handed.pop(sender, []):
+                nodes[some] = theirs
+            return nodes
+
+        for part in reversed(trace.sectors):
+            self.check()
+            nodes = nodes_of(part.sector.mask, part.rows)
+            for indices, row in part.left.items():
+                nodes[row] = self.masters[Integral(part.sector.family.name, indices)] = int(self.new_nodes(1)[0])
+            self._add_sector(part, nodes, first_input)
+            for link in part.links:
+                handed[link.sender].append((link.sender_rows, nodes[link.rows]))
+        return nodes_of(TARGETS, trace.targets)
+
+    def _add_sector(self, part: SectorTrace, nodes: np.ndarray, first_input: int) -> None:
+        episodes = part.episodes()
+        if not len(episodes.rows):
+            return
+        nodes[episodes.rows] = self.new_nodes(len(episodes.rows))
+        used, programs = np.unique(episodes.programs, return_inverse=True)
+        steps, registers = zip(*(rules.assemble(part.programs[n].circuit, first_input) for n in used), strict=True)
+        starts, firsts = np.append(0, episodes.ends), np.cumsum([0, *map(len, registers)])
+        factors = np.concatenate(registers)[np.repeat(firsts[programs], np.diff(starts)) + episodes.child_outputs]
+        indices = np.pad(episodes.indices, [(0, 0), (0, 1)], constant_values=1)
+        self._add(nodes[episodes.rows], programs + len(self._programs), indices, starts, nodes[episodes.child_rows], factors)
+        self._programs += steps
+
+    def add_sums(self, sums: Mapping[int, Sequence[tuple[int, int]]], below: bool = False) -> None:
+        """Makes each node a sum of (child, input). With `below`, the nodes were masters and the children are new."""
+        children, factors = np.array([term for terms in sums.values() for term in terms], np.int64).reshape(-1, 2).T
+        starts = np.cumsum([0, *map(len, sums.values())])
+        self._add(np.array(list(sums)), np.full(len(sums), SUM), np.zeros((len(sums), 0)), starts, children, factors, below)
+
+    def _add(self, *arrays: np.ndarray) -> None:
+        pass
+
+    @cached_property
+    def rules(self) -> rules.Rules:
+        return rules.join(self._programs)
+
+    def stretches(self, upward: bool) -> Iterator[Stretch]:
+        for number in range(len(self._stretches))[:: 1 if upward else -1]:
+            self.check()
+            yield Stretch(*self._stretches[number])
+
+    def reached(self, nodes: Integers, columns: Integers, upward: bool) -> np.ndarray:
+        """For each node, a bit for each column that has one of the given nodes at or below it (or at or above it)."""
+        bits = np.zeros((self.size, columns.max(initial=0) // 64 + 1), np.uint64)
+        np.bitwise_or.at(bits, (nodes, columns >> 6), np.uint64(1) << (columns & 63).astype(np.uint64))
+        for stretch in self.stretches(upward):
+            _spread(stretch, upward, bits)
+        return bits
+
+
+@lean
+def _spread(stretch: Stretch, upward: bool, bits: np.ndarray) -> None:
+    for turn in range(len(stretch.nodes)):
+        episode = len(stretch.nodes) - 1 - turn if upward else turn
+        node = stretch.nodes[episode]
+        for child in stretch.children[stretch.starts[episode] : stretch.starts[episode + 1]]:
+            source, result = (child, node) if upward else (node, child)
+            for word in range(bits.shape[1]):
+                bits[result, word] |= bits[source, word]
