@@ -37,7 +37,7 @@ def emit(rows: np.ndarray, values: np.ndarray, modulus: Modulus, a: int, b: int,
         if a == ONE or b == ONE:
             return a + b - ONE
         c = d = ZERO
-    new = np.int64(rows[ZERO, 0])
+    new = rows[ZERO, 0] + 0
     rows[ZERO, 0] += 1
     rows[new, 0], rows[new, 1], rows[new, 2], rows[new, 3] = a, b, c, d
     values[new] = dot(values[a], values[b], values[c], values[d], modulus)
@@ -106,7 +106,9 @@ def wire(
     for entry in range(len(entries)):
         action, equation = entries[entry, 0], equation_of[entries[entry, 1]]
         if equation >= 0:
-            matrix[equation, action] = emit(rows, values, modulus, matrix[equation, action], ONE, entries[entry, 2], ONE)
+            matrix[equation, action] = emit(
+                rows, values, modulus, matrix[equation, action], ONE, entries[entry, 2], ONE
+            )
     pivots = _triangulate(matrix, rows, values, modulus, first + len(entries) + fill)
     if not len(pivots):
         return Circuit(rows[:0], first, 0, np.zeros(0, np.int64), shifts[:0])
@@ -116,7 +118,7 @@ def wire(
     for entry in range(len(entries)):
         factor, column, load = mix[entries[entry, 0]], entries[entry, 1], entries[entry, 2]
         if held[column]:
-            factor, load = emit(rows, values, modulus, held[column], partner[column], factor, load), np.int64(ONE)
+            factor, load = emit(rows, values, modulus, held[column], partner[column], factor, load), ONE
         held[column], partner[column] = factor, load
     for column in range(len(shifts)):
         held[column] = emit(rows, values, modulus, held[column], partner[column], ZERO, ZERO)
@@ -184,14 +186,14 @@ def _substitute(
     before = np.full(len(pivots) + 1, ONE, np.int64)
     for k in range(len(pivots)):
         before[k + 1] = emit(rows, values, modulus, before[k], pivots[k, 2], ZERO, ZERO)
-    inversion = inverse = np.int64(rows[ZERO, 0])
+    inversion = inverse = rows[ZERO, 0] + 0
     rows[ZERO, 0] += 1
     rows[inverse, 0], rows[inverse, 1], rows[inverse, 2], rows[inverse, 3] = before[-1], INVERSE, ZERO, ZERO
     values[inverse] = invert(values[before[-1]], modulus)
     mix = np.zeros(matrix.shape[1], np.int64)
     mix[-1] = ONE
     for k in range(len(pivots) - 1, -1, -1):
-        total = np.int64(ZERO)
+        total = mix[pivots[k, 1]]
         for action in range(len(mix)):
             if matrix[pivots[k, 0], action] and mix[action]:
                 total = emit(rows, values, modulus, matrix[pivots[k, 0], action], mix[action], total, ONE)

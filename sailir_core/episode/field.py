@@ -72,7 +72,7 @@ def invert(a: int, modulus: Modulus) -> int:
     """The inverse, or zero for zero."""
     rest, x, y = modulus.prime, 0, 1
     while a:
-        quotient = np.int64(np.uint64(rest) // np.uint64(a))
+        quotient = int(np.int64(np.uint64(rest) // np.uint64(a)))
         rest, a = a, rest - quotient * a
         x, y = y, x - quotient * y
     return mul(x + (x >> 63 & modulus.prime), modulus.cube, modulus)

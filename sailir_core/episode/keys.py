@@ -1,8 +1,8 @@
 """Integrals of one sector packed into words, so that kernels shift them by adding and order them by comparing.
 
 A key's bytes, from the most significant, are the dots, the rank, then each index's distance from the corner (its
-*excess*) in the order's tie-break. Each byte is biased by 128, so its top bit is clear just when it has left the sector.
-Words are stored least significant first. Tables of keys are rows of an array, found through open addressing.
+*excess*) in the order's tie-break. Bytes are biased by 128, so a top bit is clear just when the key has left the
+sector. Words are stored least significant first. Tables of keys are rows of an array, found by open addressing.
 """
 
 import numpy as np

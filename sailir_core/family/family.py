@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
 
+from sailir_core.family.linear import echelon
 from sailir_core.family.rational import Field, Point, Rational
 
 # A scalar product, as the positions (i <= j) of two momenta in the list of loop momenta followed by legs.
@@ -22,6 +23,11 @@ class Kinematics:
     @cached_property
     def generic_point(self) -> Point:
         return Point.generic(self.field.symbols)
+
+    @property
+    def degenerate(self) -> bool:
+        """True if the Gram determinant of the legs vanishes."""
+        return len(echelon([list(row) for row in self.gram], len(self.legs))[1]) < len(self.legs)
 
 
 @dataclass(frozen=True, eq=False)

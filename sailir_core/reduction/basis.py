@@ -9,7 +9,7 @@ from sailir_core.family.order import Order
 from sailir_core.family.sectors import sectors
 from sailir_core.family.symmetries import Place, Symmetries
 from sailir_core.reduction.hidden import random_relations, telling
-from sailir_core.reduction.relations import Elimination, Relation, integrals_in
+from sailir_core.reduction.relations import Elimination, Relation, integrals_in, named
 from sailir_core.reduction.session import Session
 from sailir_core.reduction.sums import Residues, reduce_sums
 from sailir_core.reduction.watch import Note
@@ -75,7 +75,7 @@ class Basis:
     def masters(self) -> tuple[Target, ...]:
         """Every master that integrals of the wanted sectors reduce to."""
         rows = (self._elimination.reduce({master: 1})[0] for master in self._sector_masters(self._wanted))
-        return self.ordered({key if isinstance(key, Integral) else key.equals for row in rows for key in row})
+        return self.ordered({master for row in rows for master in named(row)})
 
     def ordered(self, masters: Iterable[Target]) -> tuple[Target, ...]:
         """Highest first. A named sum stands where the master that it replaces would."""

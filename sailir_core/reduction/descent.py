@@ -61,7 +61,9 @@ class Descent:
         while self.counters[WAITING]:
             before, sector = self.counters[EPISODES], self.sector
             rules = self.shelf.rules
-            outcome = kernels.advance(self.frontier, rules, sector.layout, sector.numbers, self.numbers, self.log, episodes)
+            outcome = kernels.advance(
+                self.frontier, rules, sector.layout, sector.numbers, self.numbers, self.log, episodes
+            )
             self.session.count(int(self.counters[EPISODES] - before))
             if outcome == kernels.PAUSED:
                 episodes = min(4 * episodes, 4096)
@@ -91,7 +93,7 @@ class Descent:
                 self.session.unlowered.add(Integral(self.sector.family.name, target))
         elif not (program := self.shelf.detour(target, self.numbers)):
             raise Singular
-        self.session.count(plan=program and program.plan)
+        self.session.count(plan=program.plan if program else None)
 
     def _outside(self) -> Batch:
         rows = self.frontier.rows[: self.counters[ROWS]]

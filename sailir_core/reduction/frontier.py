@@ -66,7 +66,13 @@ def admit(frontier: Frontier, key: np.ndarray, waits: bool) -> int:
 
 @lean
 def receive(
-    frontier: Frontier, keys: np.ndarray, values: np.ndarray, waits: bool, generic: Numbers, user: Numbers, at: np.ndarray
+    frontier: Frontier,
+    keys: np.ndarray,
+    values: np.ndarray,
+    waits: bool,
+    generic: Numbers,
+    user: Numbers,
+    at: np.ndarray,
 ) -> None:
     """Adds integrals with their coefficients, and writes their rows into `at`."""
     rows, words = frontier.rows, keys.shape[1]
@@ -134,12 +140,12 @@ def _choose(rules: Rules, layout: Layout, top: np.ndarray, generic: Numbers, use
         if not inside:
             continue
         if rules.programs[number, TIER] and not rules.explored[pattern % len(rules.explored)]:
-            return NEW_PATTERN, np.int64(number)
+            return NEW_PATTERN, number
         result = _run(rules, number, generic, user)
         if result == DONE:
-            return DONE, np.int64(number)
+            return DONE, number
         outcome = max(outcome, result)
-    return outcome, np.int64(-1)
+    return outcome, -1
 
 
 @lean

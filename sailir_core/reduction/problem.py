@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from sailir_core.family.family import Topology
-from sailir_core.family.integral import Integral, Target
+from sailir_core.family.integral import Target
 from sailir_core.family.rational import Point
 from sailir_core.reduction.basis import Basis, combination, places
-from sailir_core.reduction.relations import Elimination
+from sailir_core.reduction.relations import Elimination, named
 from sailir_core.reduction.session import Session
 from sailir_core.reduction.sums import Residues, reduce_sums
 
@@ -42,7 +42,5 @@ class Problem:
         results: list[dict[Target, int] | None] = []
         while reduced:  # Emptied as it goes: for many targets, two copies would double the run's memory.
             terms = reduced.pop()
-            row = elimination.reduce(terms)[0]
-            named = {key if isinstance(key, Integral) else key.equals: value for key, value in row.items()}
-            results.append(named if self.session.unlowered.isdisjoint(terms) else None)
+            results.append(named(elimination.reduce(terms)[0]) if self.session.unlowered.isdisjoint(terms) else None)
         return results[::-1]

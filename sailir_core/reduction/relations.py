@@ -59,5 +59,10 @@ class Elimination:
         self.rules[pivot] = {key: value * scale % self.prime for key, value in row.items()}
 
 
+def named(row: Row) -> dict[Target, int]:
+    masters = (key if isinstance(key, Integral) else key.equals for key in row)
+    return {master: value for master, value in zip(masters, row.values(), strict=True) if master}
+
+
 def integrals_in(row: Iterable[Integral | Relation]) -> list[Integral]:
     return [key for key in row if isinstance(key, Integral)]

@@ -37,7 +37,7 @@ class Session:
         self.watch, self.threads, self.memory = watch or Watch(), threads, memory
         self.unlowered: set[Integral] = set()
         self.episodes_left = 0  # to show; none until the targets' turn comes
-        self._folder, self._finder, self._fresh = books, finder, fresh
+        self._folder, self.finder, self._fresh = books, finder, fresh
         self._books: dict[Family, Book] = {}
         self._shelves: dict[tuple[Family, int], Shelf] = {}
         self._counts: Counter[str] = Counter()
@@ -72,7 +72,7 @@ class Session:
 
     def find(self, sector: Sector, target: Indices, tier: Tier) -> Plan | None:
         self.watch.check()
-        return self._finder(sector, target, tier)
+        return self.finder(sector, target, tier)
 
     def count(self, episodes: int = 0, plan: Plan | None = None) -> None:
         with self._lock:

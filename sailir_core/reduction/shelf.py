@@ -46,7 +46,7 @@ class Shelf:
         program = None
         for tier in TIERS[:below]:
             plan = finder(self.sector, target, tier)
-            if program := plan and compile_plan(self.sector, plan):
+            if plan and (program := compile_plan(self.sector, plan)):
                 self.page.plans.append(program.plan)
                 self._add(program)
                 break
@@ -60,7 +60,7 @@ class Shelf:
         """A plan whose pivots do not vanish at the user's point. It serves this run only."""
         for tier in TIERS:
             plan = search(self.sector, target, tier, numbers)
-            if program := plan and compile_plan(self.sector, plan, numbers):
+            if plan and (program := compile_plan(self.sector, plan, numbers)):
                 self._add(program)
                 return program
         return None
@@ -80,7 +80,9 @@ class Shelf:
         marks = np.array([(circuit.first_operation, circuit.inversion) for circuit in circuits])
         zeros, positives = (boxes[:, 1] == 0) @ bits, (boxes[:, 0] > 0) @ bits
         tiers, uses = [program.tier for program in new], [0] * len(new)
-        headers = np.column_stack([rows[:-1], marks, rows[1:], outputs[:-1], outputs[1:], tiers, zeros, positives, uses])
+        headers = np.column_stack(
+            [rows[:-1], marks, rows[1:], outputs[:-1], outputs[1:], tiers, zeros, positives, uses]
+        )
         costs = [(program.tier, len(program.plan.actions)) for program in self.programs]
         return rules._replace(
             programs=np.concatenate([rules.programs, headers]),

@@ -11,7 +11,7 @@ from sailir_core.storage import home
 class Spool:
     def __init__(self, bytes_in_memory: int) -> None:
         # The system's temporary folder may itself be memory.
-        folder = home() if home().is_dir() else None
+        folder = str(home()) if home().is_dir() else None
         self._file = SpooledTemporaryFile(bytes_in_memory, dir=folder)  # noqa: SIM115
         self._lock = threading.Lock()
 

@@ -70,10 +70,10 @@ def lift(trace: Trace, modulus: Modulus, watch: Watch) -> Iterator[tuple[np.ndar
         masters = list(dict.fromkeys([*part.left, *(master for _, some, _ in below for master in some)]))
         column = {master: number for number, master in enumerate(masters)}
         values = np.zeros((part.rows, len(masters)), np.int64)
-        values[list(part.left.values()), range(len(part.left))] = modulus.one
+        values[list(part.left.values()), np.arange(len(part.left))] = modulus.one
         while below:
             rows, some, block = below.pop()
-            values[np.ix_(rows, [column[master] for master in some])] = block
+            values[np.ix_(rows, np.array([column[master] for master in some], int))] = block
         _lift(part.episodes(), values, modulus)
         for link in part.links:
             known[link.sender].append((link.sender_rows, masters, values[link.rows]))

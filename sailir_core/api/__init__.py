@@ -1,0 +1,65 @@
+"""The public interface, which the command and the site both use. `docs/python.md` is its manual."""
+
+from sailir_core.api.files import (
+    examples,
+    export,
+    load_family,
+    load_result,
+    parse_family,
+    parse_job,
+    parse_point,
+    parse_preferred,
+    parse_targets,
+    targets_text,
+)
+from sailir_core.api.reducing import STRATEGIES, Options, masters, nonzero_sectors, reduce
+from sailir_core.episode.record import Episode
+from sailir_core.errors import Cancelled, InputError
+from sailir_core.family.family import Family, Topology
+from sailir_core.family.integral import Integral, Sum, Target
+from sailir_core.family.rational import Rational
+from sailir_core.formats.coefficient import coefficient_latex, coefficient_text
+from sailir_core.formats.export import FORMATS
+from sailir_core.reduction.book import book_name, merge_books
+from sailir_core.reduction.result import Reduction, Result
+from sailir_core.reduction.watch import Event, Note, Progress, SectorDone, Stats, Watch
+
+__all__ = [
+    "FORMATS",
+    "STRATEGIES",
+    "Cancelled",
+    "Episode",
+    "Event",
+    "Family",
+    "InputError",
+    "Integral",
+    "Note",
+    "Options",
+    "Progress",
+    "Rational",
+    "Reduction",
+    "Result",
+    "SectorDone",
+    "Stats",
+    "Sum",
+    "Target",
+    "Topology",
+    "Watch",
+    "book_name",
+    "coefficient_latex",
+    "coefficient_text",
+    "examples",
+    "export",
+    "load_family",
+    "load_result",
+    "masters",
+    "merge_books",
+    "nonzero_sectors",
+    "parse_family",
+    "parse_job",
+    "parse_point",
+    "parse_preferred",
+    "parse_targets",
+    "reduce",
+    "targets_text",
+]
