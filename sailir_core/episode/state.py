@@ -90,7 +90,7 @@ class State:
         return State(self.equations, substitute(self.expression, solved, prime), history | solved)
 
 
-def substitute(terms: Terms, rules: Mapping[Indices, Terms], prime: int) -> Terms:
+def substitute(terms: Terms, rules: Mapping[Indices, Terms], prime: int) -> dict[Indices, int]:
     totals = {integral: value for integral, value in terms.items() if integral not in rules}
     for integral, value in terms.items():
         for other, share in rules.get(integral, {}).items():

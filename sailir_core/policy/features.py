@@ -33,8 +33,10 @@ from sailir_core.policy.kernels import (
 )
 
 PLACE = ("dots", "rank", "distance", "lean", "dotted lines", "numerators", "above the origin", "distance to the target")
-STATE = ("lines", "indices", "identities", "origin's dots", "origin's rank", "origin's dotted lines")
-STATE += ("origin's numerators", "tier's dots", "tier's rank", "tier's reach", "steps", "obstacles", "valid actions")
+STATE = (
+    *("lines", "indices", "identities", "origin's dots", "origin's rank", "origin's dotted lines"),
+    *("origin's numerators", "tier's dots", "tier's rank", "tier's reach", "steps", "obstacles", "valid actions"),
+)
 TERM = (*PLACE, "position", "uses in the history")
 ACTION = (
     # What the expression would become.
@@ -47,7 +49,7 @@ ACTION = (
     *("plays of the seed", "last play of the seed", "actions at the seed", "distance to played seeds", "seed's turn"),
     *PLACE,
 )
-OBSTACLES, TOP_DOTS, TOP_RANK = range(3)
+OBSTACLES, TOP_DOTS, TOP_RANK, SUMMED_DOTS, SUMMED_RANK = 0, 1, 2, 5, 6
 N_ACTION, N_PLACE, N_TERM = len(ACTION), len(PLACE), len(TERM)
 MAX_TERMS = 16
 
@@ -74,7 +76,12 @@ def view(board: Board, position: Position, target: int, limit: int) -> View:
 @helper
 def _place(out: np.ndarray, keys: np.ndarray, marks: np.ndarray, origin: np.ndarray, point: int, target: int) -> None:
     out[0], out[1] = keys[point, 0] - origin[0], keys[point, 1] - origin[1]
-    out[2], out[3], out[4], out[5] = marks[point, DISTANCE], marks[point, LEAN], marks[point, DOTTED], marks[point, NUMERATORS]
+    out[2], out[3], out[4], out[5] = (
+        marks[point, DISTANCE],
+        marks[point, LEAN],
+        marks[point, DOTTED],
+        marks[point, NUMERATORS],
+    )
     out[6] = 0
     for k in range(len(origin) - 1, 1, -1):
         if keys[point, k] != origin[k]:
@@ -98,7 +105,9 @@ def _survey(
     pivots, played, starts, columns, values = position
     size, points, valid = starts[1], web.counts[POINTS], len(rows)
     line_of = lines_by_pivot(web, position)
-    slot, uses, plays, last, open_at = np.zeros((5, points), np.int64)  # slot: one more than the place in the expression
+    slot, uses, plays, last, open_at = np.zeros(
+        (5, points), np.int64
+    )  # slot: one more than the place in the expression
     for at in range(len(columns)):
         uses[columns[at]] += 1
     for at in range(size):
@@ -118,11 +127,11 @@ def _survey(
     rows, raw_unseen = rows[kept], raw_unseen[kept]
 
     # Seeds take turns as in exact search: nearest first, then lowest.
-    turn, seeds = np.full(points, -1), [np.int64(x) for x in range(0)]
+    turn, seeds = np.full(points, -1), []
     for row in rows:
         if turn[facts[row, SEED]] < 0:
             turn[facts[row, SEED]] = 0
-            seeds.append(np.int64(facts[row, SEED]))
+            seeds.append(facts[row, SEED])
     for a in seeds:
         for b in seeds:
             gap = marks[a, DISTANCE] - marks[b, DISTANCE]
@@ -176,7 +185,11 @@ def _survey(
         out[4] = out[11] - out[10]
         out[OBSTACLES], out[TOP_DOTS], out[TOP_RANK] = size + out[4], -1, -1
         if top >= 0:
-            out[TOP_DOTS], out[TOP_RANK], out[3] = keys[top, 0] - origin[0], keys[top, 1] - origin[1], marks[top, DISTANCE]
+            out[TOP_DOTS], out[TOP_RANK], out[3] = (
+                keys[top, 0] - origin[0],
+                keys[top, 1] - origin[1],
+                marks[top, DISTANCE],
+            )
         for entry in range(len(entries)):
             out[17] += line_of[entries[entry, COLUMN]] > 0
             out[18] += entries[entry, COLUMN] == target

@@ -136,7 +136,13 @@ def sow(stencil: Stencil, web: Web, key: np.ndarray) -> int:
         if inside and compare(moved, floor) >= 0:
             point = locate(web, stencil.lines, moved)
             reached[s] = DROPPED if marks[point, MASTER] else point
-    starts, shift, place, constant, slope = stencil.starts, stencil.shift, stencil.place, stencil.constant, stencil.slope
+    starts, shift, place, constant, slope = (
+        stencil.starts,
+        stencil.shift,
+        stencil.place,
+        stencil.constant,
+        stencil.slope,
+    )
     for identity in range(count):
         row, value = first + identity, 0
         rows[row, SEED], rows[row, LOWER], rows[row, SUBSECTOR], rows[row, SUBSECTOR_DOTTED] = seed, 0, 0, 0

@@ -1,0 +1,54 @@
+"""Training, checking and measuring classifiers. Only `model_info` works without importing torch."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from threading import Event
+
+from sailir_core.errors import InputError
+from sailir_core.family.family import Topology
+from sailir_core.policy.guided import BEAM_WIDTH, checked_width
+from sailir_core.policy.model import SHIPPED_MODEL as SHIPPED_MODEL
+from sailir_core.policy.model import ModelInfo as ModelInfo
+from sailir_core.policy.model import read_model
+from sailir_core.policy.settings import TrainMetrics as TrainMetrics
+from sailir_core.policy.settings import TrainSettings as TrainSettings
+
+
+def model_info(path: Path | str) -> ModelInfo:
+    """Raises InputError unless the file is a whole model whose weights fit its settings."""
+    return read_model(Path(path)).info
+
+
+def train(
+    topologies: Iterable[Topology],
+    output: Path | str,
+    settings: TrainSettings = TrainSettings(),  # noqa: B008 (frozen)
+    on_metrics: Callable[[TrainMetrics], None] | None = None,
+    cancel: Event | None = None,
+) -> ModelInfo:
+    """Trains on every family of the topologies. The same call resumes a run that was cut off."""
+    output = Path(output)
+    if output.is_dir() or not output.parent.is_dir():
+        raise InputError("the model must go to a file in a folder that exists", str(output))
+    from sailir_core.policy import training
+
+    families = [family for topology in topologies for family in topology.families.values()]
+    training.train(families, output, settings, on_metrics or (lambda _: None), cancel or Event())
+    return model_info(output)
+
+
+def evaluate(
+    model: Path | str,
+    topology: Topology,
+    patterns: int = 100,
+    beam_width: int | None = None,
+    seed: int = 0,
+    cancel: Event | None = None,
+) -> dict[str, float]:
+    """The share of random integrals lowered by the model, by it with random weights, and by three simple policies."""
+    if patterns < 1:
+        raise InputError("there must be at least one pattern")
+    loaded, width = read_model(Path(model)), checked_width(beam_width, BEAM_WIDTH)
+    from sailir_core.policy.evaluation import solve_rates
+
+    return solve_rates(loaded, topology.families.values(), patterns, width, seed, cancel or Event())

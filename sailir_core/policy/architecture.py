@@ -1,0 +1,97 @@
+"""The name and shape of every weight of a classifier. It needs no torch, so a model file can be checked quickly."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from sailir_core.family.rational import Point
+from sailir_core.policy.features import ACTION, STATE, TERM
+
+HEADS = 4
+VIEWS_OF_A_COUNT = 3
+# The paper's lookup tables and limits.
+INDEX_RANGE = (-10, 20)
+COEFFICIENT_RANGE = (-32, 31)
+HISTORY, HISTORY_TERMS = 50, 20
+
+Shapes = Iterator[tuple[str, tuple[int, ...]]]
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """A `portable` model serves every family. A `paper` model is tied to one family, prime and point."""
+
+    preset: str
+    width: int
+    layers: int
+    family: str = ""  # its fingerprint
+    indices: int = 0
+    identities: int = 0
+    prime: int = 0
+    values: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def point(self) -> Point | None:
+        return Point(self.values, self.prime) if self.prime else None
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        return dict(self._paper() if self.preset == "paper" else self._portable())
+
+    def _portable(self) -> Shapes:
+        width = self.width
+        for name, features in (("state", STATE), ("term", TERM), ("action", ACTION)):
+            yield from _mlp(name, VIEWS_OF_A_COUNT * len(features), 2 * width, width)
+        for layer in range(self.layers):
+            yield from _block(f"terms.{layer}", width, 2 * width)
+            yield from _block(f"actions.{layer}", width, 2 * width)
+            yield from _mlp(f"rivals.{layer}", width, width)
+            yield f"links.{layer}.table", (HEADS, 2)
+        yield from _mlp("score", width, width, 1)
+
+    def _paper(self) -> Shapes:
+        width, half = self.width, self.width // 2
+        for name in ("term", "key", "rule", "offset"):
+            yield f"{name}.indices.table", (self.indices * (INDEX_RANGE[1] - INDEX_RANGE[0] + 1), half // 4)
+            yield from _mlp(f"{name}.weight", 2, half // 4, half // 4)
+            yield from _mlp(f"{name}.integral", (self.indices + 1) * (half // 4), width, half)
+        for name in ("term", "rule"):
+            yield f"{name}.small.table", (COEFFICIENT_RANGE[1] - COEFFICIENT_RANGE[0] + 1, half // 2)
+            yield from _mlp(f"{name}.size", 4, half // 2, half // 2)
+            yield from _mlp(f"{name}.coefficient", half, half, half)
+        for name in ("term", "rule", "action"):
+            yield from _mlp(name, width, width, width)
+            yield from _norm(f"{name}.norm", width)
+        for name, rows in (("summary", 1), ("positions", HISTORY), ("sector", 2 * self.indices)):
+            yield f"{name}.table", (rows, width)
+        yield "identity.table", (self.identities, half)
+        yield from _mlp("target", half, width)
+        yield from _mlp("substitution", half + width, width, width)
+        yield from _mlp("sector", self.indices * width, width, width)
+        yield from _mlp("rule.pool", width, width, 1)
+        yield from _mlp("history.pool", width, width, 1)
+        for layer in range(self.layers):
+            yield from _block(f"terms.{layer}", width, 4 * width)
+            yield from _block(f"history.{layer}", width, 4 * width)
+            yield from _block(f"actions.{layer}", width, 2 * width)
+        yield from _mlp("state", 4 * width, 4 * width, width)
+        yield from _mlp("score", 2 * width, width, half, 1)
+
+
+def _mlp(name: str, *widths: int) -> Shapes:
+    for layer, (inputs, outputs) in enumerate(pairwise(widths)):
+        yield f"{name}.{layer}.matrix", (outputs, inputs)
+        yield f"{name}.{layer}.bias", (outputs,)
+
+
+def _norm(name: str, width: int) -> Shapes:
+    yield f"{name}.gain", (width,)
+    yield f"{name}.bias", (width,)
+
+
+def _block(name: str, width: int, hidden: int) -> Shapes:
+    yield from _mlp(f"{name}.query", width, width)
+    yield from _mlp(f"{name}.memory", width, 2 * width)
+    yield from _mlp(f"{name}.mix", width, width)
+    yield from _mlp(f"{name}.feed", width, hidden, width)
+    yield from _norm(f"{name}.first", width)
+    yield from _norm(f"{name}.second", width)

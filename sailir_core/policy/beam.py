@@ -1,0 +1,176 @@
+"""Beam search over an episode. The policy only proposes actions; the algebra is exact whatever it says."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from flint import nmod_mat
+
+from sailir_core.episode.plan import BeamEntry, Choice, Deliberation, Plan
+from sailir_core.policy.board import Board, obstacles
+from sailir_core.policy.features import OBSTACLES, SUMMED_DOTS, SUMMED_RANK, TOP_DOTS, TOP_RANK, View, view
+from sailir_core.policy.kernels import COLUMN, START, VALUE, Position
+from sailir_core.policy.policies import Policy
+
+SHOWN_CHOICES = 5
+SHOWN_STATES = 8
+
+
+@dataclass(eq=False)
+class Node:
+    """A state, known by the action that leads to it. Its position is worked out only if a beam keeps it."""
+
+    parent: "Node | None"
+    view: View
+    log_probabilities: np.ndarray  # of every action in the view
+    action: int
+    score: float
+    features: list[int]
+    position: Position | None = None
+
+    @property
+    def weight(self) -> tuple[int, int]:
+        """The dots and rank of the highest term, less the origin's."""
+        return self.features[TOP_DOTS], self.features[TOP_RANK]
+
+    @property
+    def size(self) -> int:
+        return self.features[OBSTACLES]
+
+    def played(self) -> Position:
+        if self.position is None:
+            self.position = self.view.board.play(self.view.position, self.view.target, self.view.rows[self.action])
+        return self.position
+
+
+def by_likelihood(node: Node) -> tuple[float, ...]:
+    return (0.1 * node.size - node.score,)
+
+
+def by_top_weight(node: Node) -> tuple[float, ...]:
+    return *node.weight, node.size, -node.score
+
+
+def by_total_weight(node: Node) -> tuple[float, ...]:
+    board = node.view.board
+    r, s = board.weight(board.column(board.origin))
+    return (
+        r * node.size + node.features[SUMMED_DOTS],
+        s * node.size + node.features[SUMMED_RANK],
+        node.size,
+        -node.score,
+    )
+
+
+class Beams(NamedTuple):
+    """One beam of `width` states for each ranking."""
+
+    width: int
+    rankings: tuple[Callable[[Node], tuple[float, ...]], ...] = (by_likelihood,)
+    published: bool = False  # every term of the top weight is tried as the target, and equal states are not merged
+
+    @classmethod
+    def of_paper(cls, width: int = 20) -> "Beams":
+        return cls(width, (by_top_weight, by_total_weight), True)
+
+
+class Found(NamedTuple):
+    plan: Plan | None
+    steps: int  # the length of the winning path, or of the search if there is none
+    effort: int  # positions shown to the policy
+
+
+def beam_search(board: Board, policy: Policy, beams: Beams, max_steps: int) -> Found:
+    """Looks for a plan that lowers the board's origin."""
+    offspring, effort = _expand(board, policy, beams, [None])
+    children = [offspring[None]] + [[] for _ in beams.rankings[1:]]
+    generations: list[list[Node]] = []
+    while len(generations) < max_steps and any(children):
+        kept: list[list[Node]] = []
+        for ranking, own in zip(beams.rankings, children, strict=True):
+            candidates = own or [child for child in children[0] if not kept or child not in kept[0]]
+            kept.append(_best(candidates, ranking, beams))
+        generations.append([node for beam in kept for node in beam])
+        if finished := [node for node in generations[-1] if node.weight < (0, 0)]:
+            winner = max(finished, key=lambda node: node.score)
+            return Found(_plan(board, policy, winner, generations), len(generations), effort)
+        if len(generations) < max_steps:
+            offspring, shown = _expand(board, policy, beams, [*generations[-1]])
+            children, effort = [[child for node in beam for child in offspring[node]] for beam in kept], effort + shown
+    return Found(None, len(generations), effort)
+
+
+def _expand(
+    board: Board, policy: Policy, beams: Beams, nodes: list[Node | None]
+) -> tuple[dict[Node | None, list[Node]], int]:
+    """Each node's children by the policy's best actions, and the number of views scored. None is the start."""
+    asked = []
+    for node in nodes:
+        position = node.played() if node else board.start()
+        targets = obstacles(position).tolist()
+        targets = (
+            [t for t in targets if board.weight(t) == board.weight(targets[0])] if beams.published else targets[:1]
+        )
+        views = (view(board, position, target, policy.limit) for target in targets)
+        asked += [(node, seen, max(1, beams.width // len(targets))) for seen in views if len(seen.rows)]
+    offspring: dict[Node | None, list[Node]] = {node: [] for node in nodes}
+    answers = policy.logits([seen for _, seen, _ in asked]) if asked else []
+    for (node, seen, count), logits in zip(asked, answers, strict=True):
+        logs = logits - np.logaddexp.reduce(logits)
+        for action in np.argsort(-logs, kind="stable")[:count].tolist():
+            score = (node.score if node else 0.0) + float(logs[action])
+            offspring[node].append(Node(node, seen, logs, action, score, seen.actions[action].tolist()))
+    return offspring, len(asked)
+
+
+def _best(candidates: list[Node], ranking: Callable[[Node], tuple[float, ...]], beams: Beams) -> list[Node]:
+    if beams.published:
+        return sorted(candidates, key=ranking)[: beams.width]
+    distinct: dict[bytes, Node] = {}
+    for node in sorted(candidates, key=ranking):
+        position = node.played()
+        distinct.setdefault(obstacles(position).tobytes() + position.values[: position.starts[1]].tobytes(), node)
+        if len(distinct) == beams.width:
+            break
+    return list(distinct.values())
+
+
+def _plan(board: Board, policy: Policy, winner: Node, generations: list[list[Node]]) -> Plan:
+    path = [winner]
+    while path[0].parent:
+        path.insert(0, path[0].parent)
+    search = tuple(_deliberation(board, node, beam) for node, beam in zip(path, generations, strict=True))
+    actions = tuple(
+        step.taken.action for step, used in zip(search, _needed(board, winner.played()), strict=True) if used
+    )
+    return Plan(board.origin, actions, policy.name, search)
+
+
+def _needed(board: Board, position: Position) -> Iterator[bool]:
+    """Which of the rows played have a share in the origin's rule. A detour that was undone has none."""
+    count, place = len(position.pivots), {column: k for k, column in enumerate(position.pivots.tolist())}
+    matrix, origin = nmod_mat(count, count, board.stencil.prime), nmod_mat(count, 1, board.stencil.prime)
+    for k, row in enumerate(position.played):
+        first, end = board.web.rows[row : row + 2, START]
+        for column, value in board.web.entries[first:end, [COLUMN, VALUE]].tolist():
+            if column in place:
+                matrix[place[column], k] = value
+    origin[place[board.column(board.origin)], 0] = 1
+    return (share != 0 for share in matrix.solve(origin).entries())
+
+
+def _deliberation(board: Board, node: Node, beam: list[Node]) -> Deliberation:
+    def choice(action: int) -> Choice:
+        return Choice(board.action(node.view.rows[action]), round(float(np.exp(node.log_probabilities[action])), 4))
+
+    def entry(other: Node) -> BeamEntry:
+        dots, rank = other.weight if other.size else (0, 0)
+        return BeamEntry(round(other.score, 3), (r + dots, s + rank), other.size, other is node)
+
+    r, s = board.weight(board.column(board.origin))
+    best = np.argsort(-node.log_probabilities, kind="stable")[:SHOWN_CHOICES]
+    shown = [other for k, other in enumerate(beam) if k < SHOWN_STATES or other is node]
+    return Deliberation(
+        board.offset(node.view.target), choice(node.action), tuple(map(choice, best)), tuple(map(entry, shown))
+    )

@@ -1,0 +1,105 @@
+"""Model files: safetensors, with the architecture, training settings, families and metrics inside."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from sailir_core.errors import InputError
+from sailir_core.family.integral import MAX_LINES
+from sailir_core.policy.architecture import HEADS, Architecture
+from sailir_core.storage import write_atomically
+
+SHIPPED_MODEL = Path(__file__).with_name("shipped.safetensors")
+FORMAT_VERSION = 1
+MAX_BYTES = 256 << 20
+MAX_WIDTH, MAX_LAYERS = 512, 8
+PRESETS = ("portable", "paper")
+PAPER_PRIME = 1009
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    settings: Mapping[str, Any]  # of the training
+    families: tuple[str, ...]  # those it was trained on
+    checksum: str
+    metrics: Mapping[str, float]
+    parameters: int
+
+
+@dataclass(frozen=True)
+class Model:
+    architecture: Architecture
+    weights: Mapping[str, np.ndarray]
+    info: ModelInfo
+
+
+def check_size(preset: str, width: int, layers: int) -> None:
+    multiple = 2 * HEADS
+    if preset not in PRESETS:
+        raise InputError(f"the preset must be {' or '.join(PRESETS)}")
+    if not (type(width) is int and 0 < width <= MAX_WIDTH and width % multiple == 0):
+        raise InputError(f"the width must be a multiple of {multiple}, at most {MAX_WIDTH}")
+    if not (type(layers) is int and 0 < layers <= MAX_LAYERS):
+        raise InputError(f"the number of layers must be from 1 to {MAX_LAYERS}")
+
+
+def write_tensors(path: Path, tensors: Mapping[str, np.ndarray], **header: Any) -> None:
+    text = json.dumps({"format_version": FORMAT_VERSION, **header}, sort_keys=True)
+    write_atomically(path, save(dict(tensors), {"sailir": text}))
+
+
+def read_tensors(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """The tensors and header of a file. safetensors checks every stated size against the file's own."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"a model may have at most {MAX_BYTES >> 20} MB", path.name)
+        with safe_open(path, "numpy") as file:
+            header, names = json.loads(file.metadata()["sailir"]), file.keys()
+            if (version := header["format_version"]) == FORMAT_VERSION:
+                return {name: file.get_tensor(name) for name in names}, header
+    except OSError as error:
+        raise InputError(f"cannot read the model: {error.strerror or 'it is not a file'}", str(path)) from None
+    except (SafetensorError, json.JSONDecodeError, KeyError, TypeError, AttributeError, RecursionError):
+        raise InputError("this is not a SAILIR model", path.name) from None
+    raise InputError(f"the model has format {version!r:.20}, and this release reads {FORMAT_VERSION}", path.name)
+
+
+def write_model(
+    path: Path, architecture: Architecture, weights: Mapping[str, np.ndarray], **training: Mapping[str, Any] | list[str]
+) -> None:
+    """`training` is the settings, families and metrics."""
+    write_tensors(path, weights, architecture=asdict(architecture), **training)
+
+
+def read_model(path: Path) -> Model:
+    weights, header = read_tensors(path)
+    try:
+        architecture = Architecture(**header["architecture"])
+        check_size(architecture.preset, architecture.width, architecture.layers)
+        settings, families = dict(header["settings"]), tuple(map(str, header["families"]))
+        metrics = {name: float(value) for name, value in header["metrics"].items()}
+        fits = _is_tied_soundly(architecture) and architecture.shapes() == {n: w.shape for n, w in weights.items()}
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
+        raise InputError("the model's settings are damaged", path.name) from None
+    if not fits:
+        raise InputError("the model's weights do not fit its settings", path.name)
+    if not all(weight.dtype == np.float32 and np.isfinite(weight).all() for weight in weights.values()):
+        raise InputError("the model's weights must be finite 32-bit numbers", path.name)
+    checksum = sha256(path.read_bytes()).hexdigest()[:16]
+    return Model(
+        architecture, weights, ModelInfo(settings, families, checksum, metrics, sum(w.size for w in weights.values()))
+    )
+
+
+def _is_tied_soundly(architecture: Architecture) -> bool:
+    if architecture.preset == "portable":
+        return architecture == Architecture("portable", architecture.width, architecture.layers)
+    residues = all(type(value) is int and 0 <= value < PAPER_PRIME for value in architecture.values.values())
+    return residues and architecture.prime == PAPER_PRIME and 0 < architecture.indices <= MAX_LINES

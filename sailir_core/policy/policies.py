@@ -1,0 +1,48 @@
+"""What a beam search asks of a policy, and the policies that need no model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sailir_core.family.rational import Point
+from sailir_core.policy.features import OBSTACLES, TOP_DOTS, TOP_RANK, View
+
+PAPER_ACTIONS = 900  # in a view
+
+
+class Policy:
+    """Scores actions. The attributes say what it expects to be shown."""
+
+    name: str  # goes into its plans
+    limit = 96  # actions in a view
+    reads_lower_terms = False
+    point: Point | None = None  # if it reads coefficients
+
+    def logits(self, views: Sequence[View]) -> list[np.ndarray]:
+        raise NotImplementedError
+
+
+class Rule(Policy):
+    """Prefers the action whose result is least in some features, the first of them deciding."""
+
+    def __init__(self, name: str, *features: int) -> None:
+        self.name, self.features = name, list(features)
+
+    def logits(self, views: Sequence[View]) -> list[np.ndarray]:
+        levels = (np.unique(view.actions[:, self.features], axis=0, return_inverse=True)[1] for view in views)
+        return [-2.0 * level for level in levels]
+
+
+class Chance(Policy):
+    name = "random"
+
+    def __init__(self, seed: int = 0) -> None:
+        self.random = np.random.default_rng(seed)
+
+    def logits(self, views: Sequence[View]) -> list[np.ndarray]:
+        return [self.random.gumbel(size=len(view.rows)) for view in views]
+
+
+# The paper's Tables 3 and 4.
+LOWEST_WEIGHT = Rule("lowest-weight", TOP_DOTS, TOP_RANK)
+FEWEST_TERMS = Rule("fewest-terms", OBSTACLES, TOP_DOTS, TOP_RANK)
