@@ -9,9 +9,9 @@ from typing import Protocol
 import numpy as np
 from flint import fmpz_mpoly
 
-from sailir_core.family.rational import Rational
 from sailir_core.episode.field import kernel
-from sailir_core.reconstruct.lanes import LANES, Integers, Residues, invert, load, muladd, spread, store
+from sailir_core.family.rational import Point, Rational
+from sailir_core.reconstruct.lanes import LANES, Integers, Residues, invert, load, muladd, spread, store, whole
 
 # From one row per variable to one row per function, with a point in each lane. It serves one thread.
 Evaluator = Callable[[Residues], Residues]
@@ -65,9 +65,7 @@ def power_table(bases: Residues, highest: int, prime: float) -> Residues:
 
 @kernel
 def _sum_terms(ends: Integers, powers: Integers, coefficients: Residues, points: Residues, prime: float) -> Residues:
-    highest = 0
-    for power in powers.flat:
-        highest = max(highest, power)
+    highest = powers.max() if powers.size else 0
     table, sums = power_table(points, highest, prime), np.empty((len(ends), LANES))
     for polynomial in range(len(ends)):
         total = spread(0.0)
@@ -173,3 +171,30 @@ class Composed:
     def evaluator(self, prime: int) -> Evaluator:
         outer, inner = self.outer.evaluator(prime), self.inner.evaluator(prime)
         return lambda points: outer(inner(points))
+
+
+@dataclass(frozen=True)
+class Joined:
+    """The functions of one box, then those of another."""
+
+    first: BlackBox
+    second: BlackBox
+
+    def __len__(self) -> int:
+        return len(self.first) + len(self.second)
+
+    def select(self, functions: Integers) -> BlackBox:
+        """The numbers must rise."""
+        early, late = np.split(functions, [np.searchsorted(functions, len(self.first))])
+        first = self.first.select(early)
+        return Joined(first, self.second.select(late - len(self.first))) if len(late) else first
+
+    def evaluator(self, prime: int) -> Evaluator:
+        first, second = self.first.evaluator(prime), self.second.evaluator(prime)
+        return lambda points: np.vstack([first(points), second(points)])
+
+
+def values_at(box: BlackBox, names: Sequence[str], point: Point) -> list[int]:
+    """The box's variables are the named ones."""
+    lanes = np.repeat(np.array([point.values[name] for name in names], float), LANES).reshape(-1, LANES)
+    return whole(box.evaluator(point.prime)(lanes)[:, 0], point.prime)

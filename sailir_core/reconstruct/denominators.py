@@ -14,11 +14,22 @@ from math import prod
 import numpy as np
 from flint import fmpz_mpoly, fmpz_mpoly_ctx, nmod_poly
 
+from sailir_core.episode.field import kernel
 from sailir_core.errors import InputError
 from sailir_core.reconstruct import grid
 from sailir_core.reconstruct.boxes import BlackBox, Divided, Evaluator, Polynomials, Unlucky
-from sailir_core.episode.field import kernel
-from sailir_core.reconstruct.lanes import LANES, Integers, Residues, centred, load, muladd, nonzero, spread, store, whole
+from sailir_core.reconstruct.lanes import (
+    LANES,
+    Integers,
+    Residues,
+    centred,
+    load,
+    muladd,
+    nonzero,
+    spread,
+    store,
+    whole,
+)
 from sailir_core.reconstruct.lifting import Lifted, denominator_of
 from sailir_core.reconstruct.polynomials import polynomials
 from sailir_core.reconstruct.sampling import Sampler
@@ -104,7 +115,7 @@ class _Line:
 
 
 def _pieces(box: BlackBox, line: _Line, sampler: Sampler) -> tuple[list[nmod_poly], np.ndarray, Integers]:
-    """Monic irreducible pieces on the line, their powers by function and piece, and the degree left of each function."""
+    """Monic irreducible pieces on the line, their powers by function and piece, and each function's degree left."""
     prime = line.prime
     numerator, denominator = _sum_on_line(box, line, sampler)
     length = numerator.degree() + 1
@@ -243,7 +254,7 @@ def _scale_rows(rows: Residues, scales: Residues, prime: float) -> None:
 
 @kernel
 def _divide_out(rows: Residues, lower: Residues, ends: Integers, prime: float) -> np.ndarray:
-    """By lane: how often each monic piece, given by its lower coefficients, divides the polynomial; then the degree left."""
+    """By lane: how often each monic piece, given by its lower coefficients, divides; then the degree left."""
     counts, left = np.zeros((LANES, len(ends) + 1), np.int16), grid.degrees(rows)
     rows, everyone = rows[: left.max() + 1], 0
     for row in range(len(rows)):

@@ -23,11 +23,11 @@ class Factored(Rational):
         self.ring, self.constant, self.factors = ring, constant, factors
 
     @cached_property
-    def numerator(self) -> fmpz_mpoly:  # type: ignore[override]
+    def numerator(self) -> fmpz_mpoly:
         return self._product(self.constant.numerator, 1)
 
     @cached_property
-    def denominator(self) -> fmpz_mpoly:  # type: ignore[override]
+    def denominator(self) -> fmpz_mpoly:
         return self._product(self.constant.denominator, -1)
 
     def _product(self, start: int, sign: int) -> fmpz_mpoly:

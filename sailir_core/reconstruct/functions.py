@@ -8,20 +8,15 @@ import numpy as np
 from flint import fmpz_mpoly, fmpz_mpoly_ctx
 
 from sailir_core.family.rational import Field, Point
-from sailir_core.reconstruct.boxes import BlackBox, Composed, Divided, Polynomials
+from sailir_core.reconstruct.boxes import BlackBox, Composed, Divided, Polynomials, values_at
 from sailir_core.reconstruct.denominators import shared_factors
 from sailir_core.reconstruct.factored import Factored
-from sailir_core.reconstruct.lanes import LANES, Integers, whole
+from sailir_core.reconstruct.lanes import Integers
 from sailir_core.reconstruct.lifting import Lifted
 from sailir_core.reconstruct.polynomials import polynomials
 from sailir_core.reconstruct.sampling import Sampler
 
 MAX_DIMENSION = 2000
-
-
-def values_at(box: BlackBox, names: Sequence[str], point: Point) -> list[int]:
-    lanes = np.repeat(np.array([point.values[name] for name in names], float), LANES).reshape(-1, LANES)
-    return whole(box.evaluator(point.prime)(lanes)[:, 0], point.prime)
 
 
 def rational_functions(
@@ -45,7 +40,7 @@ def rational_functions(
     else:
         factors, powers, degrees = [], np.zeros((len(box), 0), np.int16), np.zeros(len(box), np.int64)
 
-    # The scale comes back in each polynomial with the least powers that make it homogeneous, and as a factor of its own.
+    # The scale comes back in each polynomial with the least powers that make it homogeneous, and as a factor.
     weights = np.array(
         [dimensions.get(name, 0) // dimensions[scale] if scale else 0 for name in ring.names()], np.int64
     )

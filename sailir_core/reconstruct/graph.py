@@ -1,15 +1,17 @@
 """Recorded sweeps as one graph, in which each node is a master or a sum of its children times factors."""
 
 import threading
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from sailir_core.episode.field import lean
-from sailir_core.family.integral import Integral
+from sailir_core.family.integral import MAX_LINES, Integral
 from sailir_core.reconstruct import rules
 from sailir_core.reconstruct.lanes import Integers
 from sailir_core.reduction.spool import Spool, Stored
@@ -19,13 +21,15 @@ SUM = -1  # in place of a program: the factors are inputs
 NOTHING = 0  # the node of every integral that is zero
 STRETCH_EDGES = 1 << 17  # few enough that replaying a stretch takes well under a second
 
+Sums = Mapping[int, Sequence[tuple[int, int]]]  # for each node, its terms as (child, input)
+
 
 class Stretch(NamedTuple):
     """Episodes, each before its children's. Episode e has the edges from starts[e] to starts[e + 1]."""
 
     nodes: np.ndarray
     programs: np.ndarray
-    indices: np.ndarray  # [episode, line], with a one after the last line
+    indices: np.ndarray  # [episode, line], with ones after the last line
     starts: np.ndarray
     children: np.ndarray
     factors: np.ndarray  # a register of the episode's program, or the number of an input
@@ -58,7 +62,7 @@ class Graph:
         self.size, self.lock = NOTHING + 1, threading.Lock()
         self.masters: dict[Integral, int] = {}  # their nodes; integrals that could not be lowered are among them
         self._programs: list[np.ndarray] = []
-        self._stretches = self.new_store()
+        self._base, self._stretches, self._loose = _joined([_stretch_of({})]), self.new_store(), deque[Stretch]()
 
     def new_store(self) -> Store:
         return Store(self.memory // 8)
@@ -96,27 +100,44 @@ class Graph:
         steps, registers = zip(*(rules.assemble(part.programs[n].circuit, first_input) for n in used), strict=True)
         starts, firsts = np.append(0, episodes.ends), np.cumsum([0, *map(len, registers)])
         factors = np.concatenate(registers)[np.repeat(firsts[programs], np.diff(starts)) + episodes.child_outputs]
-        indices = np.pad(episodes.indices, [(0, 0), (0, 1)], constant_values=1)
-        self._add(nodes[episodes.rows], programs + len(self._programs), indices, starts, nodes[episodes.child_rows], factors)
+        indices = np.ones((len(programs), MAX_LINES + 1), np.int8)
+        indices[:, : episodes.indices.shape[1]] = episodes.indices
+        children = nodes[episodes.child_rows]
+        self._add(Stretch(nodes[episodes.rows], programs + len(self._programs), indices, starts, children, factors))
         self._programs += steps
 
-    def add_sums(self, sums: Mapping[int, Sequence[tuple[int, int]]], below: bool = False) -> None:
-        """Makes each node a sum of (child, input). With `below`, the nodes were masters and the children are new."""
-        children, factors = np.array([term for terms in sums.values() for term in terms], np.int64).reshape(-1, 2).T
-        starts = np.cumsum([0, *map(len, sums.values())])
-        self._add(np.array(list(sums)), np.full(len(sums), SUM), np.zeros((len(sums), 0)), starts, children, factors, below)
+    def add_sums(self, sums: Sums) -> None:
+        self._add(_stretch_of(sums))
 
-    def _add(self, *arrays: np.ndarray) -> None:
-        pass
+    def underpinned(self, sums: Sums) -> "Graph":
+        """A copy in which some masters are sums of others. Each comes before those that it is a sum of."""
+        graph = copy(self)
+        graph._base = _joined([_stretch_of(sums)])
+        return graph
+
+    def _add(self, stretch: Stretch) -> None:
+        """Long ones are cut and short ones joined."""
+        cuts = np.searchsorted(stretch.starts, range(0, stretch.starts[-1], STRETCH_EDGES))
+        for first, end in reversed(list(pairwise([*cuts, len(stretch.nodes)]))):
+            starts = stretch.starts[first : end + 1]
+            episodes, edges = (a[first:end] for a in stretch[:3]), (a[starts[0] : starts[-1]] for a in stretch[4:])
+            self._loose.appendleft(Stretch._make([*episodes, starts - starts[0], *edges]))
+            if sum(len(part.children) for part in self._loose) >= STRETCH_EDGES // 2:
+                self._stretches.append(_joined(self._loose))
+                self._loose.clear()
 
     @cached_property
     def rules(self) -> rules.Rules:
         return rules.join(self._programs)
 
     def stretches(self, upward: bool) -> Iterator[Stretch]:
-        for number in range(len(self._stretches))[:: 1 if upward else -1]:
+        """Nothing can be added once they have been read."""
+        if self._loose:
+            self._stretches.append(_joined(self._loose))
+            self._loose.clear()
+        for number in range(-1, len(self._stretches))[:: 1 if upward else -1]:
             self.check()
-            yield Stretch(*self._stretches[number])
+            yield Stretch(*self._stretches[number]) if number >= 0 else self._base
 
     def reached(self, nodes: Integers, columns: Integers, upward: bool) -> np.ndarray:
         """For each node, a bit for each column that has one of the given nodes at or below it (or at or above it)."""
@@ -125,6 +146,19 @@ class Graph:
         for stretch in self.stretches(upward):
             _spread(stretch, upward, bits)
         return bits
+
+
+def _stretch_of(sums: Sums) -> Stretch:
+    children, factors = np.array([term for terms in sums.values() for term in terms], np.int32).reshape(-1, 2).T
+    starts, indices = np.cumsum([0, *map(len, sums.values())]), np.ones((len(sums), MAX_LINES + 1), np.int8)
+    return Stretch(np.array(list(sums), np.int32), np.full(len(sums), SUM), indices, starts, children, factors)
+
+
+def _joined(parts: Sequence[Stretch]) -> Stretch:
+    """Always of the same types, so that kernels are compiled once."""
+    nodes, programs, indices, _, children, factors = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    starts = np.cumsum(np.concatenate([[0], *(np.diff(part.starts) for part in parts)]))
+    return Stretch(nodes, programs.astype(np.int32), indices, starts, children, factors.astype(np.int32))
 
 
 @lean

@@ -10,12 +10,23 @@ from functools import lru_cache
 import numpy as np
 
 from sailir_core.episode.field import kernel
-from sailir_core.reconstruct.lanes import LANES, Integers, Residues, centred, load, minus, muladd, nonzero, spread, store
+from sailir_core.reconstruct.lanes import (
+    LANES,
+    Integers,
+    Residues,
+    centred,
+    load,
+    minus,
+    muladd,
+    nonzero,
+    spread,
+    store,
+)
 
 
 @kernel
 def monomials(subsets: Integers, bounds: Integers, strides: Integers, limit: int) -> Integers:
-    """The rising keys of those whose degree in subsets[s], a row of flags, is within bounds[s]; stops past the limit."""
+    """The rising keys of those whose degree in subsets[s], a row of flags, is within bounds[s]; cut at the limit."""
     room, exponents, keys = bounds.copy(), np.zeros(subsets.shape[1], np.int64), [0]
     key, axis = 0, len(exponents) - 1
     while axis >= 0 and len(keys) <= limit:

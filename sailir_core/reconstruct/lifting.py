@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,9 +49,9 @@ class Lifter:
                 return None
             denominator, before = denominator * more, large
         numerators = digits[0] if len(digits) == 1 else self._number(digits.astype(object))
-        return Lifted(numerators.tolist(), denominator, not digits[-1].any())  # type: ignore[union-attr]
+        return Lifted(numerators.tolist(), denominator, not digits[-1].any())
 
-    def _number(self, digits: Sequence[int]) -> int:
+    def _number(self, digits: Any) -> Any:
         number = digits[-1]
         for place in range(len(digits) - 2, -1, -1):
             number = number * self.primes[place] + digits[place]

@@ -67,7 +67,7 @@ def _monic(image: Residues, prime: int) -> Residues:
     return np.array([int(value) * inverse % prime for value in image], float)
 
 
-def _degree_bounds(box: BlackBox, variables: int, totals: Integers, sampler: Sampler) -> tuple[Integers, Integers]:
+def _degree_bounds(box: BlackBox, variables: int, totals: Integers, sampler: Sampler) -> tuple[Integers, np.ndarray]:
     """Subsets of the variables, single ones first, and each function's degree in each or a bound on it."""
     sizes = [size for size in range(1, variables + 1) if variables <= 8 or size <= 2 or size >= variables - 1]
     members = [subset for size in sizes for subset in combinations(range(variables), size)]

@@ -1,4 +1,4 @@
-"""The circuits of a sweep's programs, rewritten for lanes: with few registers, so that they stay in the nearest cache."""
+"""The circuits of programs, rewritten for lanes: with few registers, so that they stay in the nearest cache."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -24,7 +24,9 @@ class Rules(NamedTuple):
 
 def join(programs: Sequence[np.ndarray]) -> Rules:
     ends = np.cumsum([len(steps) for steps in programs], dtype=np.int64)
-    marks = [(end - len(p), end - len(p) + (p[:, 0] == INVERT).argmax(), end) for p, end in zip(programs, ends, strict=True)]
+    marks = [
+        (end - len(p), end - len(p) + (p[:, 0] == INVERT).argmax(), end) for p, end in zip(programs, ends, strict=True)
+    ]
     steps = np.concatenate([np.empty((0, 6), np.uint32), *programs])
     return Rules(steps, np.array(marks, np.int64).reshape(-1, 3), int(steps[:, 1].max(initial=MINUS_ONE)) + 1)
 

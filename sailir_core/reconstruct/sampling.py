@@ -15,11 +15,12 @@ from typing import Any
 
 import numpy as np
 
+from sailir_core.episode.field import kernel
 from sailir_core.errors import InputError
 from sailir_core.reconstruct.boxes import BlackBox
-from sailir_core.episode.field import kernel
 from sailir_core.reconstruct.lanes import LANES, PRIME_LIMIT, Integers, Residues, new_rows, prime_below
 
+FORMAT_VERSION = 1
 ROW_BYTES = 8 * LANES
 RESIDENT_BYTES = 32 << 20  # of a sample file, at most about this much is in memory
 
@@ -44,7 +45,7 @@ class Sampler:
         """Random residues, below half of any of the primes."""
         return np.array([self._random.randrange(1, 2**48) for _ in range(size)], np.int64)
 
-    def map(self, work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    def map(self, work: Callable[[Any], Any], items: Sequence[Any] | np.ndarray) -> list[Any]:
         """For kernels that take a moment each."""
         results = [None] * len(items)
 
@@ -57,27 +58,24 @@ class Sampler:
         return results
 
     def sample(self, box: BlackBox, points: Residues, prime: int, needs: Sequence[Integers] = ()) -> "Samples":
-        """Block b, of LANES functions in a row, is sampled at the points with the rising numbers needs[b], or at all."""
+        """Block b, of LANES functions in a row, is sampled at the rising point numbers needs[b], or at all."""
         needs = needs or [np.arange(len(points))] * -(-len(box) // LANES)
         wanted, starts = np.concatenate(needs), np.cumsum([0, *map(len, needs)])
         digest = sha256(repr((len(box), prime)).encode() + points.tobytes() + starts.tobytes()).hexdigest()[:16]
         batches, size = -(-len(points) // LANES), len(wanted) * ROW_BYTES
         path = self.folder / f"{next(self._files)}-{digest}"
         memory = _open(path, size + batches)
-        rows = np.frombuffer(memory, count=len(wanted) * LANES).reshape(-1, LANES)
+        samples = Samples(memory, np.frombuffer(memory, count=len(wanted) * LANES).reshape(-1, LANES), starts)
         done = np.frombuffer(memory, np.bool_, offset=size)
 
         def worker(numbers: Iterator[int]) -> None:
-            evaluate, resident = part.evaluator(prime), 0
+            evaluate = part.evaluator(prime)
             for batch in numbers:
                 self.report("sample", batch * LANES, len(points))
                 first = batch * LANES
                 values = evaluate(np.ascontiguousarray(points.take(range(first, first + LANES), 0, mode="clip").T))
-                resident += _file(values, first, blocks, starts, wanted, rows) * ROW_BYTES
+                samples.touched(_file(values, first, blocks, starts, wanted, samples.rows))
                 done[batch] = True
-                if resident > RESIDENT_BYTES:
-                    memory.madvise(mmap.MADV_DONTNEED)
-                    resident = 0
 
         # Late points serve few functions, and a box of fewer functions is cheaper.
         part, blocks = box, np.arange(len(needs))
@@ -87,7 +85,7 @@ class Sampler:
                 functions = (active[:, None] * LANES + np.arange(LANES)).ravel()
                 part, blocks = box.select(functions[functions < len(box)]), active
             self._share(worker, (batch for batch in range(first, end) if not done[batch]))
-        return Samples(path, starts)
+        return samples
 
     def _share(self, worker: Callable[[Iterator[int]], None], jobs: Iterable[int]) -> None:
         queue = deque(jobs)
@@ -113,25 +111,32 @@ class Sampler:
                 other.result()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Samples:
-    path: Path
+    memory: mmap.mmap
+    rows: Residues
     starts: Integers
+    resident: int = 0
 
     def block(self, number: int) -> Residues:
         """A row for each of the block's points, with a function in each lane."""
         rows = new_rows(self.starts[number + 1] - self.starts[number])
-        with self.path.open("rb", buffering=0) as file:
-            file.seek(self.starts[number] * ROW_BYTES)
-            file.readinto(rows.data)
+        rows[:] = self.rows[self.starts[number] : self.starts[number + 1]]
+        self.touched(len(rows))
         return rows
+
+    def touched(self, rows: int) -> None:
+        self.resident += rows * ROW_BYTES
+        if self.resident > RESIDENT_BYTES:
+            self.resident = 0
+            self.memory.madvise(mmap.MADV_DONTNEED)
 
 
 def _open(path: Path, size: int) -> mmap.mmap:
     path.parent.mkdir(parents=True, exist_ok=True)
     if not path.exists() and size > shutil.disk_usage(path.parent).free:
         raise InputError(
-            f"the samples need {size >> 20} MB more than is free in {path.parent}; "
+            f"the samples need {size >> 20} MB, which is more than is free in {path.parent}; "
             "fix more symbols, reduce fewer targets at once, or move SAILIR_HOME"
         )
     with path.open("a+b") as file:

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sailir_core.episode.circuit import MINUS_ONE, ONE, ZERO
+from sailir_core.episode.field import kernel, lean
 from sailir_core.reconstruct.boxes import BlackBox, Evaluator, Unlucky
 from sailir_core.reconstruct.graph import SUM, Graph, Store, Stretch
-from sailir_core.episode.field import kernel, lean
 from sailir_core.reconstruct.lanes import Integers, Residues, bit_count, invert, load, muladd, new_rows, store
 from sailir_core.reconstruct.rules import Rules, perform
 
@@ -54,24 +54,24 @@ class Tape:
 
     def evaluator(self, prime: int) -> Evaluator:
         with self.graph.lock:
-            reels, slots, outputs, inputs = self._compiled
-        rules, evaluate_inputs = self.graph.rules, self.inputs.select(inputs).evaluator(prime)
+            reels, slots, outputs, inputs, source = self._compiled
+        rules, evaluate_inputs = self.graph.rules, source.evaluator(prime)
         values, given, held = new_rows(slots), new_rows(len(self.inputs)), new_rows(GROUP * rules.registers)
         values[ONE], held[ONE :: rules.registers], held[MINUS_ONE :: rules.registers] = 1, 1, -1
 
         def evaluate(points: Residues) -> Residues:
             given[inputs] = evaluate_inputs(points)
-            for reel in reels:
+            for number in range(len(reels)):
                 self.graph.check()
-                if not _replay(Reel(*reel), rules, given, held, values, float(prime)):
+                if not _replay(Reel(*reels[number]), rules, given, held, values, float(prime)):
                     raise Unlucky
             return values[outputs]
 
         return evaluate
 
     @cached_property
-    def _compiled(self) -> tuple[Store, int, Integers, Integers]:
-        """The reels, how many slots they use, each function's slot, and the inputs that they read."""
+    def _compiled(self) -> tuple[Store, int, Integers, Integers, BlackBox]:
+        """The reels, how many slots they use, each function's slot, and the inputs they read, also as a box."""
         flow = self._flow(True, self.leaves, self.roots)
         if len(np.unique(self.roots)) <= 2 * len(flow.starts):
             flow = min(flow, self._flow(False, self.roots, self.leaves), key=lambda flow: flow.work)
@@ -90,10 +90,13 @@ class Tape:
         reels, inputs = self.graph.new_store(), np.zeros(len(self.inputs), np.bool_)
         inputs[: self.graph.coefficients] = True
         for stretch in self.graph.stretches(flow.upward):
-            kept, ends, moves = _compile(stretch, flow.upward, flow.live, places, slots, flow.uses, free, counts, inputs)
+            kept, ends, moves = _compile(
+                stretch, flow.upward, flow.live, places, slots, flow.uses, free, counts, inputs
+            )
             if len(kept):
                 reels.append(Reel(stretch.programs[kept], stretch.indices[kept], ends, moves))
-        return reels, int(counts[1]), slots[place(flow.ends, flow.columns)], np.flatnonzero(inputs)
+        read = np.flatnonzero(inputs)
+        return reels, int(counts[1]), slots[place(flow.ends, flow.columns)], read, self.inputs.select(read)
 
     def _flow(self, upward: bool, starts: Integers, ends: Integers) -> _Flow:
         starts, columns = np.unique(starts, return_inverse=True)
@@ -196,5 +199,9 @@ def _replay(reel: Reel, rules: Rules, inputs: Residues, held: Residues, values: 
 @lean
 def _move(moves: np.ndarray, factors: Residues, values: Residues, prime: float) -> None:
     for move in range(len(moves)):
-        factor, source, addend = load(factors, moves[move, 1]), load(values, moves[move, 2]), load(values, moves[move, 3])
+        factor, source, addend = (
+            load(factors, moves[move, 1]),
+            load(values, moves[move, 2]),
+            load(values, moves[move, 3]),
+        )
         store(values, moves[move, 0], muladd(factor, source, addend, prime))
