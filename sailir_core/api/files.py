@@ -1,5 +1,6 @@
 """Reading families, integral lists and results, and writing results."""
 
+import os
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from pathlib import Path
@@ -24,16 +25,20 @@ from sailir_core.reduction.result import Result
 FAMILIES, KINEMATICS = "integralfamilies.yaml", "kinematics.yaml"
 
 
+def config_of(path: Path) -> Path:
+    if not os.path.exists(path):
+        raise InputError("there is no such file or folder", str(path))
+    # Kira runs in the folder that holds `config/`, wherever the job file lies.
+    folders = [path] if path.is_dir() else [path.parent, Path()]
+    for config in (place for folder in folders for place in (folder / "config", folder)):
+        if (config / FAMILIES).exists():
+            return config
+    raise InputError(f"found neither config/{FAMILIES} nor {FAMILIES} here", str(folders[0]))
+
+
 def load_family(path: Path | str) -> Topology:
     """From a folder that holds Kira's `config/`, that folder itself, or a file in either, such as a job file."""
-    path = Path(path)
-    if not path.exists():
-        raise InputError("there is no such file or folder", str(path))
-    folder = path if path.is_dir() else path.parent
-    if (folder / "config" / FAMILIES).exists():
-        folder /= "config"
-    elif not (folder / FAMILIES).exists():
-        raise InputError(f"found neither config/{FAMILIES} nor {FAMILIES} here", str(folder))
+    folder = config_of(Path(path))
     return read_topology(*(parse_yaml(read_text(folder / name), str(folder / name)) for name in (FAMILIES, KINEMATICS)))
 
 

@@ -1,10 +1,12 @@
 """Coefficients as text, factored where that is shorter."""
 
 import re
+from collections.abc import Sequence
 
-from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpz_mpoly
+from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpz, fmpz_mpoly
 
 from sailir_core.formats.expression import NAME
+from sailir_core.reconstruct.factored import Factored
 from sailir_core.reduction.result import Coefficient
 
 _GREEK = (
@@ -17,6 +19,10 @@ def quotient(coefficient: Coefficient) -> tuple[str, str]:
     """The numerator and the denominator, neither in brackets as a whole."""
     if isinstance(coefficient, int):
         return str(coefficient), "1"
+    if isinstance(coefficient, Factored):
+        constant, factors = coefficient.constant, coefficient.factors
+        above = _product(constant.numerator, [(factor, power) for factor, power in factors if power > 0])
+        return above, _product(constant.denominator, [(factor, -power) for factor, power in factors if power < 0])
     # In a quotient a sum needs brackets, and a product does not.
     brackets = 0 if coefficient.denominator.is_one() else 2
     return _shortest(coefficient.numerator, brackets), _shortest(coefficient.denominator, brackets)
@@ -73,8 +79,16 @@ def _shortest(polynomial: fmpz_mpoly, brackets: int) -> str:
         return expanded
     # Over the integers, python-flint overflows while sorting factors that have large coefficients.
     content, factors = fmpq_mpoly(polynomial, fmpq_mpoly_ctx.from_context(polynomial.context())).factor()
+    factored = _product(int(content.numerator), factors)
+    return factored if len(factored) <= len(expanded) + brackets else expanded
+
+
+def _product(number: int, factors: Sequence[tuple[fmpz_mpoly | fmpq_mpoly, int]]) -> str:
+    if number == 1 and [power for _, power in factors] == [1]:
+        return _expanded(factors[0][0])
     texts = [(_expanded(factor) if len(factor) == 1 else f"({_expanded(factor)})", power) for factor, power in factors]
     texts.sort(key=lambda entry: (entry[0][0] == "(", len(entry[0]), entry[0]))
-    number = "" if content == 1 else "-" if content == -1 else f"{content}*"
-    factored = number + "*".join(text if power == 1 else f"{text}^{power}" for text, power in texts)
-    return factored if len(factored) <= len(expanded) + brackets and factored != f"({expanded})" else expanded
+    parts = [text if power == 1 else f"{text}^{power}" for text, power in texts]
+    # Python refuses to print an integer of more than 4,300 digits.
+    digits = [str(fmpz(abs(number)))] if abs(number) != 1 or not parts else []
+    return "-" * (number < 0) + "*".join(digits + parts)

@@ -52,6 +52,8 @@ class Node:
         return int(text)
 
     def truth(self, what: str) -> bool:
+        if self.empty:
+            return False
         if (text := self.text(f"true or false for {what}").lower()) not in _TRUTH:
             raise self.error(f"expected true or false for {what}, but found {quoted(text)}")
         return _TRUTH[text]

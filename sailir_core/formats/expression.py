@@ -87,12 +87,15 @@ class Reader(Generic[Value]):
             case ast.BinOp(op=ast.Div()):
                 return self.multiply(self._walk(node.left, atoms), self.invert(self._walk(node.right, atoms)))
             case ast.BinOp(op=ast.Pow()):
-                power = self.constant(self._walk(node.right, atoms))
+                power = self._exponent(node.right, atoms)
                 if power is None or power.denominator != 1 or abs(power) > MAX_POWER:
                     raise InputError(f"a power must be a whole number from -{MAX_POWER} to {MAX_POWER}")
                 base = self._walk(node.left, atoms)
                 return self._power(base if power >= 0 else self.invert(base), abs(int(power)))
         raise SyntaxError
+
+    def _exponent(self, node: ast.expr, atoms: list[str]) -> Fraction | None:
+        return self.constant(self._walk(node, atoms))
 
     def _power(self, base: Value, power: int) -> Value:
         if power < 2:

@@ -15,9 +15,9 @@ MAX_FAMILIES = 2000
 # Kira's name for the members of a preferred basis that are sums.
 COMBINATION = "BASISLC"
 _REQUIRED = ("name", "loop_momenta", "propagators")
-_OPTIONAL = ("top_level_sectors", "cut_propagators", "zero_sectors", "symbolic_ibp")
+_OPTIONAL = ("top_level_sectors", "cut_propagators", "zero_sectors", "magic_relations", "symbolic_ibp")
 # These steer Kira's own search, and change no integral.
-_IGNORED = ("permutation", "permutation_option", "magic_relations")
+_IGNORED = ("permutation", "permutation_option")
 
 
 def read_topology(families: Node, kinematics_root: Node) -> Topology:
@@ -75,6 +75,7 @@ def _family(node: Node, kinematics: Kinematics, external: dict[str, Form], scala
         tuple(dict.fromkeys(tops)) or ((1 << size) - 1,),
         cut=sum({_line_bit(line, size) for line in keys["cut_propagators"].items("line numbers")}),
         zero_sectors=frozenset(read_sector(sector, size) for sector in keys["zero_sectors"].items("sectors")),
+        magic_relations=keys["magic_relations"].truth("magic_relations"),
     )
     _check_independent(family, listed)
     return family

@@ -126,7 +126,7 @@ class JobReader:
             if self._agree(node, "preferred_masters", name):
                 self.job.preferred = ListReader(self.topology, name).preferred(self._text(node, name))
         for node in (keys["check_masters"], selection["check_masters"]):
-            if not node.empty and node.truth("check_masters"):
+            if node.truth("check_masters"):
                 if "preferred_masters" not in self.settings:
                     raise node.error("check_masters needs preferred_masters")
                 self.job.check_masters = True
@@ -145,7 +145,7 @@ class JobReader:
 
     def _export(self, kind: str, node: Node) -> None:
         keys = node.fields(kind, ["target"], ["reconstruct_mass", "alt_dir"])
-        restore = not keys["reconstruct_mass"].empty and keys["reconstruct_mass"].truth("reconstruct_mass")
+        restore = keys["reconstruct_mass"].truth("reconstruct_mass")
         parts: dict[tuple[str, str], list[Target]] = {}  # by family and file name
         for entry in keys["target"].items("targets"):
             if isinstance(entry.value, dict) or (isinstance(entry.value, list) and len(entry.value) == 4):

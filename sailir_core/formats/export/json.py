@@ -1,7 +1,7 @@
 """The JSON that scripts read, which also holds all that is needed to load a result again."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from fractions import Fraction
 from typing import Any, get_args
@@ -25,14 +25,17 @@ def sums_json(targets: Iterable[Target]) -> dict[str, dict[str, str]]:
     return {name: {str(integral): coefficient_text(value) for integral, value in terms} for name, terms in sums}
 
 
+def reduction_json(reduction: Reduction) -> dict[str, Any]:
+    terms = {str(master): coefficient_text(value) for master, value in reduction.terms.items()}
+    return {"target": str(reduction.target), "status": reduction.status, "terms": terms}
+
+
 def write_json(result: Result) -> Iterator[str]:
     """One reduction to a line."""
     masters = json.dumps(list(map(str, result.masters)))
     yield f'{{"format_version": {FORMAT_VERSION},\n "masters": {masters},\n "reductions": ['
     for place, reduction in enumerate(result.reductions):
-        terms = {str(master): coefficient_text(value) for master, value in reduction.terms.items()}
-        entry = {"target": str(reduction.target), "status": reduction.status, "terms": terms}
-        yield (",\n  " if place else "\n  ") + json.dumps(entry)
+        yield (",\n  " if place else "\n  ") + json.dumps(reduction_json(reduction))
     values = (value for reduction in result.reductions for value in reduction.terms.values())
     rest = {
         "sums": sums_json([*result.masters, *(reduction.target for reduction in result.reductions)]),
@@ -45,6 +48,11 @@ def write_json(result: Result) -> Iterator[str]:
         "stats": asdict(result.stats),
     }
     yield "]" + "".join(f',\n "{key}": {json.dumps(value)}' for key, value in rest.items()) + "}\n"
+
+
+def write_masters_json(masters: Sequence[Target]) -> Iterator[str]:
+    document = {"format_version": FORMAT_VERSION, "masters": list(map(str, masters)), "sums": sums_json(masters)}
+    yield json.dumps(document, indent=1) + "\n"
 
 
 def read_json(text: str, topology: Topology) -> Result:

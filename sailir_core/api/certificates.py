@@ -1,0 +1,65 @@
+"""Proving a result, and checking the proof."""
+
+import gzip
+import json
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sailir_core.api.reducing import Options, open_session
+from sailir_core.errors import InputError
+from sailir_core.family.family import Topology
+from sailir_core.formats.certificate.check import Verdict, check
+from sailir_core.formats.certificate.ledger import Invalid
+from sailir_core.formats.certificate.write import setting_of, write_certificate
+from sailir_core.formats.destination import writing
+from sailir_core.formats.source import located, read_lines
+from sailir_core.reduction.problem import Problem
+from sailir_core.reduction.result import Result
+from sailir_core.reduction.watch import Watch
+
+
+def certificate(topology: Topology, result: Result, options: Options, path: Path, watch: Watch | None = None) -> None:
+    """Writes the identities that prove a result, which `options` gave. A name that ends in `.gz` is packed."""
+    targets = [reduction.target for reduction in result.reductions if reduction.status != "failed"]
+    options = replace(options, strategy="exact", fresh_book=False)  # Any plan will do, and the book has most.
+    with open_session(topology, options, watch or Watch()) as session, writing(path) as plain:
+        problem = Problem(session, topology, [*targets, *result.masters], options.symmetries, options.preferred)
+        relations = [relation for relation, _ in problem.relations if relation.equals is None]
+        try:
+            with gzip.GzipFile("", "wb", 3, plain, mtime=0) if path.suffix == ".gz" else nullcontext(plain) as file:
+                file.writelines(map(str.encode, write_certificate(session, topology, result, relations)))
+        except (ArithmeticError, Invalid):
+            if result.at.keys() - {topology.kinematics.unit}:
+                advice = "a step may divide by zero at this point; leave a symbol open, or take a larger prime"
+            else:
+                advice = "the result does not follow from the identities"
+            raise InputError(f"no certificate was written: {advice}", str(path)) from None
+
+
+def verify(path: Path, topology: Topology | None = None, result: Path | None = None) -> Verdict:
+    """Also checks that the certificate is about these families, and about this JSON result, if they are given."""
+    document = _document(result) if result else None
+    with located(str(path)):
+        return check(read_lines(Path(path)), partial(_compare, topology, document))
+
+
+def _document(path: Path) -> dict[str, Any]:
+    try:
+        document = json.loads("".join(read_lines(path)))
+        return {key: document[key] for key in ("reductions", "sums", "at", "prime")}
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise InputError("this is not the JSON of a result", str(path)) from None
+
+
+def _compare(
+    topology: Topology | None, document: dict[str, Any] | None, header: dict[str, Any], claims: list[dict[str, Any]]
+) -> None:
+    if topology and any(header[key] != value for key, value in setting_of(topology, set(header["families"])).items()):
+        raise Invalid("it is about other families or kinematics")
+    if document and any((header | {"reductions": claims})[key] != value for key, value in document.items()):
+        raise Invalid("it is about another result")

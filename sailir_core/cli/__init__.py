@@ -1,0 +1,59 @@
+"""The `sailir` command. Each module in `commands/` is one subcommand."""
+
+import argparse
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from sailir_core.cli import commands
+from sailir_core.errors import Cancelled, InputError
+
+BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="sailir", description="Reduce Feynman loop integrals to master integrals.")
+    parser.add_argument("--version", action="store_true", help="print the version")
+    choices = parser.add_subparsers(metavar="COMMAND")
+    for module in pkgutil.iter_modules(commands.__path__):
+        command = import_module(f"{commands.__name__}.{module.name}")
+        about = command.__doc__ or ""
+        subparser = choices.add_parser(module.name, help=about.partition("\n")[0], description=about)
+        command.add_arguments(subparser)
+        subparser.set_defaults(run=command.run)
+    if argv and argv[0] in choices.choices:
+        # Only the subcommand's own parser lets targets and options come in any order.
+        return _run(choices.choices[argv[0]].parse_intermixed_args(argv[1:]))
+    if not parser.parse_args(argv).version:
+        parser.print_help(sys.stderr)
+        return BAD_INPUT
+    print("sailir", import_module("importlib.metadata").version("sailir"))
+    return 0
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    try:
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+    except InputError as error:
+        return _stop(f"error: {error}", BAD_INPUT)
+    except (Cancelled, KeyboardInterrupt):
+        return _stop("stopped; what was found so far is kept for the next run", INTERRUPTED)
+    except MemoryError:
+        return _stop("error: out of memory", 1)
+    except OSError as error:
+        if sys.stdout is sys.__stdout__:
+            # Python flushes once more as it exits, and would report the same fault with a traceback.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        if isinstance(error, BrokenPipeError):
+            return BROKEN_PIPE
+        return _stop(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}", BAD_INPUT)
+    return status
+
+
+def _stop(message: str, status: int) -> int:
+    print(f"sailir: {message}", file=sys.stderr)
+    return status

@@ -1,0 +1,3 @@
+from sailir_core.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,32 @@
+"""Give the differential equations of the masters, as rules for diff[master,x]."""
+
+import argparse
+
+from sailir_core.cli.arguments import add_family, add_output, add_point
+
+_FORMATS = ("text", "json", "mathematica", "form", "latex")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_family(parser)
+    parser.add_argument("--by", action="append", required=True, metavar="s,t", help="the invariants to derive by")
+    add_point(parser)
+    add_output(parser, _FORMATS)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from sailir_core.api.derive import derive
+    from sailir_core.cli.output import check_outputs, emit, format_of, status_of
+    from sailir_core.cli.request import request_of
+    from sailir_core.cli.terminal import watching
+    from sailir_core.formats.export import exported
+
+    request = request_of(arguments)
+    by = [name.strip() for listed in arguments.by for name in listed.split(",")]
+    check_outputs([arguments.output], request.inputs)
+    with watching(arguments.quiet) as terminal:
+        topology, options = request.prepared([], terminal.watch)
+        result = derive(topology, by, options, terminal.watch)
+        terminal.notes(result.notes)
+    emit(exported(result, format_of(arguments, _FORMATS)), arguments.output)
+    return status_of(result)

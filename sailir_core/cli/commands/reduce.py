@@ -1,0 +1,62 @@
+"""Reduce integrals to master integrals.
+
+Exit status 0: all were reduced; 1: a target failed; 2: bad input.
+"""
+
+import argparse
+from pathlib import Path
+
+from sailir_core.cli.arguments import FORMATS, add_family, add_output, add_point
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_family(parser)
+    about = "an integral such as 'box[2,1,1,1]', or a file of them; default: those of the job, or FAMILY/targets.txt"
+    parser.add_argument("targets", nargs="*", metavar="TARGET", help=about)
+    add_point(parser)
+    add_output(parser, FORMATS)
+    about = "also write the identities that prove the result, for `sailir verify`; a name in .gz is packed"
+    parser.add_argument("--certificate", type=Path, metavar="FILE", help=about)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from sailir_core import api
+    from sailir_core.api.certificates import certificate
+    from sailir_core.api.jobs import check_job_files, write_job
+    from sailir_core.cli.output import check_outputs, emit, format_of, status_of
+    from sailir_core.cli.request import request_of
+    from sailir_core.cli.terminal import note, watching
+    from sailir_core.formats.export import exported
+    from sailir_core.formats.export.fire import plain_integrals, write_fire
+    from sailir_core.formats.export.readable import write_summary
+    from sailir_core.formats.lists import merged
+
+    request, format = request_of(arguments), format_of(arguments)
+    job, targets = request.job, request.targets(arguments.targets)
+    if job and arguments.targets:
+        note("the job gives the basis only, since targets were named; nothing is written to results/")
+        job.exports, job.results = [], None
+    named = merged([targets, request.options.preferred or (job.preferred if job else [])])
+    if format == "fire":
+        plain_integrals(named)
+    check_outputs([arguments.output, arguments.certificate], request.inputs)
+    if job:
+        check_job_files(job, request.folder)
+
+    with watching(arguments.quiet) as terminal:
+        topology, options = request.prepared(targets, terminal.watch)
+        targets = targets or list(api.masters(topology, options, terminal.watch))
+        result = api.reduce(topology, targets, options, terminal.watch)
+        terminal.notes(result.notes)
+
+    if job:
+        for line in write_job(job, request.topology, result, request.folder):
+            note(line)
+    if job and job.exports and not arguments.format and not arguments.output:
+        emit(write_summary(result), None)
+    else:
+        emit(write_fire(result, request.problems) if format == "fire" else exported(result, format), arguments.output)
+    if arguments.certificate:
+        with watching(arguments.quiet) as terminal:
+            certificate(topology, result, options, arguments.certificate, terminal.watch)
+    return status_of(result)

@@ -1,0 +1,42 @@
+"""Where a command's result goes."""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from sailir_core.cli.terminal import note
+from sailir_core.errors import InputError
+from sailir_core.formats.destination import check_writable, write_text
+from sailir_core.formats.export import FORMATS
+from sailir_core.reduction.result import Result
+
+
+def format_of(arguments: argparse.Namespace, allowed: Iterable[str] = FORMATS) -> str:
+    suffix = arguments.output.suffix if arguments.output else None
+    return arguments.format or next((name for name in allowed if FORMATS[name] == suffix), "text")
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
+    """Before the work, so that none is lost to a mistyped path."""
+    taken = {os.path.realpath(path) for path in inputs}
+    for path in filter(None, outputs):
+        check_writable(path)
+        if os.path.realpath(path) in taken and not path.is_char_device():
+            raise InputError("this run already reads or writes this file; choose another name", str(path))
+        taken.add(os.path.realpath(path))
+
+
+def emit(pieces: Iterable[str], output: Path | None) -> None:
+    if output:
+        write_text(output, pieces)
+    else:
+        sys.stdout.writelines(pieces)
+
+
+def status_of(result: Result) -> int:
+    failed = [str(reduction.target) for reduction in result.reductions if reduction.status == "failed"]
+    if failed:
+        note(f"{len(failed)} of {len(result.reductions)} targets failed: {', '.join(failed[:10])}")
+    return 1 if failed else 0

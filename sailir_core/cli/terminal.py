@@ -1,0 +1,88 @@
+"""Standard error: notes, the progress bar, and Ctrl-C."""
+
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sailir_core.reduction.watch import Event, Note, Progress, Watch
+
+QUIET_SECONDS = 1.5  # a shorter run shows no bar
+LOG_SECONDS = 10  # between bars, when standard error is a file
+GRACE_SECONDS = 1.5  # for the run to stop by itself; compiling a kernel does not look at `cancel`
+
+
+def note(text: str) -> None:
+    print(f"sailir: {text}", file=sys.stderr)
+
+
+class Terminal:
+    def __init__(self, quiet: bool) -> None:
+        self.watch = Watch(self._show)
+        self.quiet, self.started = quiet, time.monotonic()
+        self.said: set[str] = set()
+        self.stage, self.logged = "", self.started
+        self.bar: Any = None
+
+    def notes(self, texts: Iterable[str]) -> None:
+        """Each once, though a note may come both as an event and with the result."""
+        for text in texts:
+            if text not in self.said:
+                self.said.add(text)
+                self.close()
+                note(f"note: {text}")
+
+    def close(self) -> None:
+        if self.bar is not None:
+            self.bar.close()
+        self.bar = None
+
+    def _show(self, event: Event) -> None:
+        if isinstance(event, Note):
+            self.notes([event.text])
+        elif isinstance(event, Progress) and not self.quiet and time.monotonic() - self.started > QUIET_SECONDS:
+            self._progress(event)
+
+    def _progress(self, event: Progress) -> None:
+        from tqdm import tqdm
+
+        counts = f"{event.stats.episodes:,} episodes" + (f", {event.frontier:,} waiting" if event.frontier else "")
+        layout = "{desc}: {percentage:3.0f}%|{bar}| {n}/{total} [{elapsed}{postfix}]"
+        total = max(event.total, event.done, 1)
+        if not sys.stderr.isatty():
+            if (now := time.monotonic()) - self.logged > LOG_SECONDS:
+                self.logged = now
+                shape = {"ncols": 100, "ascii": True, "prefix": event.stage, "bar_format": layout, "postfix": counts}
+                print(tqdm.format_meter(event.done, total, now - self.started, **shape), file=sys.stderr)  # type: ignore[arg-type]
+            return
+        if self.bar is None or event.stage != self.stage:
+            self.close()
+            self.stage, self.bar = event.stage, tqdm(desc=event.stage, total=total, leave=False, bar_format=layout)
+        self.bar.total, self.bar.n = total, event.done
+        self.bar.set_postfix_str(counts)
+
+
+@contextmanager
+def watching(quiet: bool) -> Iterator[Terminal]:
+    """Ctrl-C, or a scheduler's SIGTERM, asks the run to stop. A second one, or a short wait, stops it anyway."""
+    terminal = Terminal(quiet)
+    impatience = threading.Timer(GRACE_SECONDS, signal.pthread_kill, [threading.get_ident(), signal.SIGINT])
+
+    def interrupt(*_: object) -> None:
+        if terminal.watch.cancel.is_set():
+            raise KeyboardInterrupt
+        terminal.watch.cancel.set()
+        impatience.start()
+
+    earlier = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield terminal
+        terminal.watch.check()
+    finally:
+        impatience.cancel()
+        terminal.close()
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

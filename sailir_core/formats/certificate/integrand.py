@@ -1,0 +1,73 @@
+"""What the checker knows about a family, derived anew from its lines, modulo a prime."""
+
+from collections.abc import Callable, Sequence
+from itertools import combinations, product
+from typing import Any
+
+from flint import nmod_mat
+
+# A term (up, down, c) is c * seed[up] * I[seed, with index `up` raised and index `down` lowered].
+# The number of lines stands for "none": as `up` it gives the factor one, and neither shifts anything.
+Term = tuple[int, int, int]
+
+
+class Integrand:
+    """Line n is `products[n]` times the scalar products `pairs`, plus `constants[n]`. Momenta are loops, then legs."""
+
+    def __init__(self, family: dict[str, Any], gram: list[list[str]], value: Callable[[str], int], prime: int) -> None:
+        self.prime, self.dimension = prime, value("d")
+        self.loops, self.size = len(family["loops"]), len(family["lines"])
+        self.gram = [[value(entry) for entry in row] for row in gram]
+        self.momenta = range(self.loops + len(gram))
+        self.pairs = [(i, j) for i in range(self.loops) for j in self.momenta[i:]]
+        self.products = [[value(entry) for entry in line["products"]] for line in family["lines"]]
+        self.constants = [value(line["constant"]) for line in family["lines"]]
+
+    def identities(self) -> list[list[Term]]:
+        """d/dk.q for each loop momentum k and each momentum q, then a Lorentz identity for every two legs."""
+        inverse = nmod_mat(self.products, self.prime).inv().tolist()
+        in_lines = {}  # each scalar product by the lines, then its constant
+        for pair, row in zip(self.pairs, inverse, strict=True):
+            shares = [int(share) for share in row]
+            in_lines[pair] = [*shares, -sum(x * c for x, c in zip(shares, self.constants, strict=True))]
+        for a, b in product(range(len(self.gram)), repeat=2):
+            in_lines[self.loops + a, self.loops + b] = [0] * self.size + [self.gram[a][b]]
+
+        def acting(shifts: list[tuple[int, int, int]]) -> list[Term]:
+            """The change of the integrand when each momentum `by` gains `factor` times momentum `along`."""
+            terms = []
+            for up, weights in enumerate(self.products):
+                change = [0] * (self.size + 1)
+                for (by, along, factor), ((i, j), weight) in product(shifts, zip(self.pairs, weights, strict=True)):
+                    for other in [j] * (i == by) + [i] * (j == by):
+                        shares = in_lines[min(other, along), max(other, along)]
+                        change = [x + factor * weight * share for x, share in zip(change, shares, strict=True)]
+                terms += [(up, down, -x % self.prime) for down, x in enumerate(change) if x % self.prime]
+            return terms
+
+        found = []
+        for by, along in product(range(self.loops), self.momenta):
+            found.append(acting([(by, along, 1)]) + [(self.size, self.size, self.dimension)] * (by == along))
+        for a, b in combinations(range(len(self.gram)), 2):
+            turn = [(self.loops + leg, self.loops + a, row[b]) for leg, row in enumerate(self.gram)]
+            turn += [(self.loops + leg, self.loops + b, -row[a]) for leg, row in enumerate(self.gram)]
+            found.append(acting(turn))
+        return found
+
+    def symanzik(self, parameters: Sequence[int]) -> tuple[int, int]:
+        """U and F at one Feynman parameter for each line, by completing the square in the loop momenta."""
+        prime, loops = self.prime, self.loops
+        twice = [[0] * len(self.momenta) for _ in self.momenta]  # the sum of x_n D_n is q.twice.q / 2 + constant
+        for x, weights in zip(parameters, self.products, strict=True):
+            for (i, j), weight in zip(self.pairs, weights, strict=True):
+                twice[i][j] += x * weight
+                twice[j][i] += x * weight
+        square = nmod_mat([row[:loops] for row in twice[:loops]], prime)
+        if not (u := int(square.det())):
+            return 0, 0
+        f = -2 * sum(x * constant for x, constant in zip(parameters, self.constants, strict=True))
+        if self.gram:
+            mixed = nmod_mat([row[loops:] for row in twice[:loops]], prime)
+            flow = mixed.transpose() * square.solve(mixed) * nmod_mat(self.gram, prime)
+            f += sum(int(flow[leg, leg]) for leg in range(len(self.gram)))
+        return u, u * f % prime

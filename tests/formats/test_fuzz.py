@@ -1,0 +1,63 @@
+"""Whatever is done to a file, its reader gives a value or an InputError with a short message."""
+
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+from sailir_core.api import files
+from sailir_core.errors import InputError
+from sailir_core.formats.expression import parse_rational
+
+CASE = Path(__file__).parents[1] / "cases" / "bad_preferred"
+FAMILIES, KINEMATICS = ((CASE / "config" / name).read_text() for name in (files.FAMILIES, files.KINEMATICS))
+TOPOLOGY = files.parse_family(FAMILIES, KINEMATICS)
+LIST = "{bub[2,1], G[7,{1,-1}]} (* c *)\n- [bub,1,1] # c\n1, 2\namp = (d-4)/s*bub[1,1] - bub(2,0);\n"
+PIECES = [
+    *"[]{}(),;:*^/-+=#&!|>\"'\\ \t\n\r\x00\u00b2\u0663\u2028\ud800",
+    "0",
+    "99999999999999999999",
+    "d",
+    "bub",
+    "~",
+    "- ",
+]
+PIECES += ["&a ", "*a", "? ", "---\n", "[]", "{}", "!!python/object:os.system ", "b101", "9^9^9", "(*", "<<: "]
+READERS = {
+    "expression": ("-(d-3)*(3*d-8)^2/(2*s^-1*(d-4.5))", lambda text: parse_rational(text, TOPOLOGY.kinematics.field)),
+    "targets": (LIST, lambda text: files.parse_targets(text, TOPOLOGY)),
+    "preferred": ("bub[1,1]*(s)\nbub[2,1](d)\n\n" + LIST, lambda text: files.parse_preferred(text, TOPOLOGY)),
+    "point": ("d=41/7,s=-1.5", lambda text: files.parse_point(text, TOPOLOGY)),
+    "families": (FAMILIES, lambda text: files.parse_family(text, KINEMATICS)),
+    "kinematics": (KINEMATICS, lambda text: files.parse_family(FAMILIES, text)),
+    "job": (
+        (CASE / "jobs.yaml").read_text()
+        + "  - kira2form: {target: [{sectors: [3], r: 3, s: 1, d: 1}, [bub, 3, 1, 1]]}",
+        lambda text: files.parse_job(text, TOPOLOGY, lambda name: "bub[1,1]"),
+    ),
+    "result": (
+        (Path(__file__).parent / "result_v1.json").read_text().replace("bubble", "bub").replace("m2", "s"),
+        lambda text: files.export(files.load_result(text, TOPOLOGY), "json"),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", READERS)
+def test_a_damaged_file_is_read_or_refused(name):
+    (sample, reader), rng, refused = READERS[name], random.Random(name), 0
+    reader(sample)
+    original = re.findall(r"\w+|\W", sample)
+    for _ in range(1500):
+        tokens = list(original)
+        for _ in range(rng.randint(1, 3)):
+            start = rng.randrange(len(tokens) + 1)
+            tokens[start : start + rng.choice([0, 1, 1, 4])] = rng.choice(
+                [[], [rng.choice(PIECES)], [rng.choice(original)]]
+            )
+        try:
+            reader("".join(tokens))
+        except InputError as error:
+            refused += 1
+            assert len(str(error)) < 400
+    assert 100 < refused < 1500
