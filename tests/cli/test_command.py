@@ -1,0 +1,171 @@
+import errno
+import json
+import os
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from sailir_core import api
+from sailir_core.cli import arguments, terminal
+
+POINT = ("--at", "d=41,s=2,t=5", "--prime", "1009")
+COMMAND = [sys.executable, "-m", "sailir_core.cli"]
+ROOT = Path(__file__).parents[2]
+
+
+def test_coefficients_are_functions_rationals_or_residues(sailir):
+    def coefficient(*options):
+        return sailir("reduce", "box", *options, "box[2,1,1,1]", "--format", "json").rules["box[2,1,1,1]"][
+            "box[1,1,1,1]"
+        ]
+
+    assert coefficient() == "-(d-5)/s"
+    assert coefficient("--at", "d=41/7") == "-6/(7*s)"
+    assert coefficient("--at", "d=41/7", "--at", "s=2,t=5") == "-3/7"
+    assert coefficient(*POINT) == str(-18 % 1009)
+
+
+def test_targets_come_from_arguments_and_files_alike(sailir, tmp_path):
+    (listed := tmp_path / "my list [1].m").write_text("{G[1,1,1,1], G[1,0,0,0], G[2,1,1,1]}")
+    run = sailir(
+        "reduce", "box", "2,1,1,1", listed, "amp = box[2,1,1,1] + (d-5)/s*box[1,1,1,1]", *POINT, "--format=json"
+    )
+    assert [(entry["target"], entry["status"]) for entry in run.json["reductions"]] == [
+        ("box[2,1,1,1]", "reduced"),
+        ("box[1,1,1,1]", "master"),
+        ("box[1,0,0,0]", "zero"),
+        ("amp", "reduced"),
+    ]
+    assert run.rules["amp"] == {"box[0,1,0,1]": run.rules["box[2,1,1,1]"]["box[0,1,0,1]"]}
+
+
+def test_a_fire_table_keeps_the_lists_problem_number(sailir):
+    assert "{1,{4242,{2,1,1,1}}}" in sailir("reduce", "box", "{{4242,{2,1,1,1}}}", *POINT, "--format", "fire").out
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        (["nowhere"], "nowhere: there is no such file or folder"),
+        (["box", "nowhere"], "nowhere: cannot be read"),
+        (["box", "{}"], "there is no integral to reduce"),
+        (["box", "box[1,1,1]"], "has 3 indices"),
+        (["box", "bub[1,1,1,1]"], "unknown family 'bub'"),
+        (["box", "box[1,1,1,-200]"], "the limit is 100"),
+        (["box", "--at", "u=1"], "--at: unknown symbol 'u'"),
+        (["box", "--at", "d=41,s=2,t=5", "--prime", "1011"], "not a prime"),
+        (["box", "--at", "d=6,s=2,t=5"], "pole"),
+        (["box", "--masters", "nowhere"], "nowhere: cannot be read"),
+        (["box", "a=box[1,1,1,1]", "a=box[2,1,1,1]"], "two different sums are called a"),
+        (["box", "a=box[1,1,1,1]", "--format", "fire"], "a is a sum"),
+        (["box", "--certificate", "nowhere/proof"], "nowhere/proof: cannot be written"),
+    ],
+)
+def test_bad_input_gets_one_message_and_leaves_the_output_alone(sailir, tmp_path, given, message):
+    (output := tmp_path / "result").write_text("earlier")
+    run = sailir("reduce", *given, "-o", output)
+    assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
+    assert message in run.err
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize("name", ["no/folder", ".", "targets"])
+def test_a_bad_output_is_refused_before_the_work(sailir, tmp_path, monkeypatch, name):
+    monkeypatch.delattr(api, "reduce")
+    (targets := tmp_path / "targets").write_text("box[2,1,1,1]")
+    assert sailir("reduce", "box", targets, "-o", tmp_path / name).status == 2
+    assert targets.read_text() == "box[2,1,1,1]"
+
+
+def test_a_full_disk_damages_nothing(sailir, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    (output := tmp_path / "result.json").write_text("earlier")
+    sailir("reduce", "box", *POINT)
+    monkeypatch.setattr(os, "fsync", full)
+    run = sailir("reduce", "box", *POINT, "-o", output)
+    assert run.status == 2
+    assert run.err.endswith("result.json: cannot be written: No space left on device\n")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_the_suffix_picks_the_format_and_a_link_stays_a_link(sailir, tmp_path):
+    (link := tmp_path / "link.json").symlink_to(tmp_path / "real")
+    assert sailir("reduce", "box", *POINT, "-o", link)[:2] == (0, "")
+    assert link.is_symlink()
+    assert json.loads((tmp_path / "real").read_text())["prime"] == 1009
+
+
+def test_a_failed_target_gives_status_one_and_the_rest_of_the_result(sailir, monkeypatch):
+    def failing(*given, reduce=api.reduce):
+        result = reduce(*given)
+        return replace(
+            result, reductions=(result.reductions[0], api.Reduction(result.reductions[1].target, "failed", {}))
+        )
+
+    monkeypatch.setattr(api, "reduce", failing)
+    run = sailir("reduce", "box", *POINT)
+    assert run.status == 1
+    assert "box[2,1,1,1] =\n" in run.out
+    assert "1 of 2 targets failed: box[1,1,1,0]" in run.err
+
+
+def test_masters_lists_the_basis(sailir):
+    assert sailir("masters", "bubble").out == "bubble[1,1] # 3\nbubble[1,0] # 1\n"
+    assert len(sailir("masters", "bubble", "--no-symmetries", "--format", "json").json["masters"]) == 3
+
+
+@pytest.mark.parametrize(("text", "size"), [("500", 500), ("500M", 500), ("1.5g", 1536), ("2 GiB", 2048)])
+def test_memory_is_read_in_megabytes(text, size):
+    assert arguments.megabytes(text) == size
+
+
+def test_the_command_offers_what_the_api_has():
+    assert tuple(api.FORMATS) == arguments.FORMATS
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_a_long_run_shows_progress(capsys, monkeypatch, is_terminal):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    event = api.Progress("sweep", 1, 4, 10, api.Stats(episodes=1234))
+    with terminal.watching(quiet=False) as shown:
+        shown.watch.tell(event)
+        assert capsys.readouterr() == ("", "")
+        shown.started, shown.logged = shown.started - 60, shown.logged - 60
+        shown.watch.tell(event)
+    out, err = capsys.readouterr()
+    assert not out
+    assert "sweep:  25%" in err
+    assert "1,234 episodes, 10 waiting" in err
+
+
+def test_help_imports_nothing_heavy():
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", *COMMAND[1:], "-h"], cwd=ROOT, capture_output=True, text=True
+    )
+    imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert "reduce" in run.stdout
+    assert "argparse" in imported
+    assert not imported & {"numpy", "numba", "flint", "torch", "sympy", "django"}
+
+
+def test_ctrl_c_stops_the_run_and_keeps_the_plans(sailir, tmp_path):
+    sailir("reduce", "box", *POINT)  # so that the child finds the kernels compiled
+    given = ["reduce", "doublebox", "doublebox[5,5,5,5,5,5,5,-20,-20]", "--strategy", "exact", "--threads", "1"]
+    given += [*POINT, "-o", str(tmp_path / "result")]
+    environment = os.environ | {"SAILIR_HOME": str(tmp_path / "home")}
+    with subprocess.Popen([*COMMAND, *given], cwd=ROOT, env=environment, stderr=subprocess.PIPE, text=True) as child:
+        try:
+            assert "episodes" in child.stderr.readline()
+            child.send_signal(signal.SIGINT)
+            assert child.wait(30) == 130
+        finally:
+            child.kill()
+        assert "Traceback" not in child.stderr.read()
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]
+    assert any(path.stat().st_size for path in (tmp_path / "home" / "books").rglob("*") if path.is_file())

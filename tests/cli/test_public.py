@@ -1,0 +1,81 @@
+"""Known answers from other reducers, on their users' own files."""
+
+import json
+import re
+
+import pytest
+
+from sailir_core import api
+from sailir_core.formats.expression import parse_rational
+
+
+def kira_rules(text, field):
+    rules = {}
+    for rule in text.strip("{}\n").split("\n,\n"):
+        terms = re.findall(r" \+ (\S+?\])\*(.*)", rule)
+        rules[rule.split()[0]] = {master: parse_rational(value, field) for master, value in terms}
+    return rules
+
+
+def listed(path):
+    return set(re.findall(r"\S+\]", path.read_text()))
+
+
+def test_a_job_file_gives_the_rules_that_kira_wrote(sailir, copied, shared):
+    folder = copied(shared / "public" / "feynhelpers_asyR1")
+    assert sailir("reduce", folder / "job.yaml").status == 0
+    topology = api.load_family(folder)
+    (name,), field = topology.families, topology.kinematics.field
+    ours, theirs = folder / "results" / name, folder / "expected"
+    found, expected = (kira_rules((place / f"kira_{name}.m").read_text(), field) for place in (ours, theirs))
+    assert len(found) == 10_727
+    assert found == expected
+    assert (ours / "masters").read_text() == (theirs / "masters").read_text()
+
+
+def test_a_job_with_its_scale_set_to_one(sailir, copied, shared):
+    folder = copied(shared / "public" / "feynfacet_sunset")
+    assert sailir("reduce", folder / "jobs.yaml").status == 0
+    field = api.load_family(folder).kinematics.field
+    found, expected = ((folder / name).read_text() for name in ("results/sunset/kira_targets.m", "expected/rules.m"))
+    assert kira_rules(found, field) == kira_rules(expected, field)
+
+
+def fire_rules(text, field):
+    rules, names = json.loads(text.replace("{", "[").replace("}", "]"))
+    indices = {number: tuple(integral) for number, (_, integral) in names}
+    return {indices[number]: {indices[m]: parse_rational(x, field) for m, x in terms} for number, terms in rules}
+
+
+@pytest.mark.parametrize(("name", "count"), [("feynhelpers_asyR2_fire", 497), ("feynhelpers_prop3L_fire", 115)])
+def test_fire_tables_agree_in_fires_basis(sailir, shared, tmp_path, name, count):
+    folder = shared / "public" / name
+    field = api.load_family(folder).kinematics.field
+    expected = fire_rules(next(folder.glob("expected/*.tables")).read_text(), field)
+    (tmp_path / "targets").write_text(str(list(expected)))
+    (tmp_path / "basis").write_text(str([integral for integral, terms in expected.items() if integral in terms]))
+    run = sailir("reduce", folder, tmp_path / "targets", "--masters", tmp_path / "basis", "--format", "fire")
+    assert len(expected) == count
+    assert fire_rules(run.out, field) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "job", "counts"),
+    [
+        ("kira_prop2L", "jobs.yaml", {"b1": 2, "b2": 5}),
+        ("feynfacet_cut_real", "jobs.yaml", {"real_a_tau": 2, "real_b_tau": 2}),
+        ("kira_general_propagators", "jobs.yaml", {"box": 5}),
+    ],
+)
+def test_a_job_lists_as_many_masters_as_kira(sailir, copied, shared, name, job, counts):
+    folder = copied(shared / "public" / name)
+    assert sailir("reduce", folder / job).status == 0
+    assert {family: len(listed(folder / "results" / family / "masters")) for family in counts} == counts
+
+
+def test_linear_combinations_are_masters(sailir, copied, shared):
+    folder = copied(shared / "public" / "kira_master_equations")
+    run = sailir("reduce", folder / "jobs.yaml", "--format", "json", "--certificate", folder / "proof")
+    assert {"BASISLC[1]", "BASISLC[2]", "BASISLC[3]", "box[1,0,0,2]"} <= set(run.json["masters"])
+    assert run.rules["box[0,1,0,1]"] == {"BASISLC[3]": "1/s"}
+    assert sailir("verify", folder / "proof", "--family", folder).status == 0
