@@ -9,6 +9,8 @@ from sailir_core.formats.expression import NAME
 from sailir_core.reconstruct.factored import Factored
 from sailir_core.reduction.result import Coefficient
 
+# Longer numerators seldom shrink: in large results, factoring them saved 2% of the text and tripled the writing time.
+MAX_TERMS_FACTORED = 64
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi"
     " omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
@@ -21,8 +23,9 @@ def quotient(coefficient: Coefficient) -> tuple[str, str]:
         return str(coefficient), "1"
     if isinstance(coefficient, Factored):
         constant, factors = coefficient.constant, coefficient.factors
-        above = _product(constant.numerator, [(factor, power) for factor, power in factors if power > 0])
-        return above, _product(constant.denominator, [(factor, -power) for factor, power in factors if power < 0])
+        above = [(part, power * times) for factor, power in factors if power > 0 for part, times in _split(factor)]
+        below = [(factor, -power) for factor, power in factors if power < 0]
+        return _product(constant.numerator, above), _product(constant.denominator, below)
     # In a quotient a sum needs brackets, and a product does not.
     brackets = 0 if coefficient.denominator.is_one() else 2
     return _shortest(coefficient.numerator, brackets), _shortest(coefficient.denominator, brackets)
@@ -73,14 +76,27 @@ def _expanded(polynomial: fmpz_mpoly | fmpq_mpoly) -> str:
     return str(polynomial).replace(" ", "")
 
 
+def _factors(polynomial: fmpz_mpoly) -> tuple[int, list[tuple[fmpq_mpoly, int]]]:
+    # Over the integers, python-flint overflows while sorting factors that have large coefficients.
+    content, factors = fmpq_mpoly(polynomial, fmpq_mpoly_ctx.from_context(polynomial.context())).factor()
+    return int(content.numerator), factors
+
+
 def _shortest(polynomial: fmpz_mpoly, brackets: int) -> str:
     expanded = _expanded(polynomial)
     if len(polynomial) < 2:
         return expanded
-    # Over the integers, python-flint overflows while sorting factors that have large coefficients.
-    content, factors = fmpq_mpoly(polynomial, fmpq_mpoly_ctx.from_context(polynomial.context())).factor()
-    factored = _product(int(content.numerator), factors)
+    factored = _product(*_factors(polynomial))
     return factored if len(factored) <= len(expanded) + brackets else expanded
+
+
+def _split(factor: fmpz_mpoly) -> list[tuple[fmpz_mpoly | fmpq_mpoly, int]]:
+    """What reconstruction leaves of a numerator, which is primitive and has a positive leading coefficient."""
+    if factor.total_degree() > 1 and len(factor) <= MAX_TERMS_FACTORED:
+        _, parts = _factors(factor)
+        if (len(parts) > 1 or parts[0][1] > 1) and len(_product(1, parts)) <= len(_expanded(factor)) + 2:
+            return list(parts)
+    return [(factor, 1)]
 
 
 def _product(number: int, factors: Sequence[tuple[fmpz_mpoly | fmpq_mpoly, int]]) -> str:

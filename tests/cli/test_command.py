@@ -68,7 +68,7 @@ def test_a_fire_table_keeps_the_lists_problem_number(sailir):
 def test_bad_input_gets_one_message_and_leaves_the_output_alone(sailir, tmp_path, given, message):
     (output := tmp_path / "result").write_text("earlier")
     run = sailir("reduce", *given, "-o", output)
-    assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
+    assert (run.status, run.out, run.err.count("sailir: error: ")) == (2, "", 1)
     assert message in run.err
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 

@@ -15,6 +15,7 @@ from sailir_core.errors import InputError
 from sailir_core.family.rational import Field
 from sailir_core.formats.export.kira import write_masters
 from sailir_core.formats.expression import parse_rational
+from sailir_core.reconstruct.factored import Factored
 from sailir_core.reduction.result import Reduction, Result
 from sailir_core.reduction.watch import Stats
 
@@ -68,6 +69,13 @@ def test_a_written_coefficient_reads_back_the_same():
     for _ in range(300):
         value = polynomial() / polynomial()
         assert parse_rational(files.coefficient_text(value), field) == value
+
+
+def test_a_reconstructed_product_is_written_without_multiplying_out():
+    d, s, _ = FIELD.ring.gens()
+    value = Factored(FIELD.ring, Fraction(-2, 3), ((d**2 - 9 * d + 20, 2), (s, -3), (d - 3, -1)))
+    assert files.coefficient_text(value) == "-2*(d-4)^2*(d-5)^2/(3*s^3*(d-3))"
+    assert "numerator" not in vars(value)
 
 
 def test_mathematica_has_kiras_layout():
