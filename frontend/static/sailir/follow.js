@@ -1,0 +1,32 @@
+// Follows a job over its socket. Reloading, reconnecting and replaying are one thing: asking for what follows a cursor.
+
+const FINISHED = 1000;
+const GONE = 4404;
+
+export const isOver = (status) => !["queued", "running"].includes(status.state);
+
+// `onUpdate(events, status)` gets a status only once it has all the events that came before it.
+export function follow(job, onUpdate, onLink = () => {}) {
+  let cursor = 0;
+  let failures = 0;
+  let over = false;
+
+  function connect() {
+    const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/ws/jobs/${job}/${cursor}/`);
+    socket.onmessage = ({ data }) => {
+      const message = JSON.parse(data);
+      cursor = message.cursor;
+      failures = 0;
+      over = message.status !== null && isOver(message.status);
+      onLink("");
+      onUpdate(message.events, message.status);
+    };
+    socket.onclose = ({ code }) => {
+      if (over && code === FINISHED) return;
+      if (code === GONE) return onLink("This job was deleted, or you have signed out.");
+      onLink("The connection is lost. Trying again…");
+      setTimeout(connect, Math.min(5000, 250 * 2 ** failures++));
+    };
+  }
+  connect();
+}

@@ -1,0 +1,36 @@
+// The progress and curves of a training or a comparison, in the admin.
+
+import { byId, number, say } from "./dom.js";
+import { follow, isOver } from "./follow.js";
+import { colour, plot } from "./plots.js";
+
+const STAGES = { data: "Making trajectories", train: "Training", epoch: "Validating", evaluate: "Versions evaluated" };
+const root = byId("job");
+const metrics = [];
+
+function curve(name, field, tone, stage) {
+  const points = metrics.filter((point) => point.stage === stage && point[field] != null);
+  const mode = stage === "epoch" ? "lines+markers" : "lines";
+  return { name, x: points.map((point) => point.epochs), y: points.map((point) => point[field]), mode, line: { color: colour(tone) } };
+}
+
+function plotCurves() {
+  const x = { title: "epoch", rangemode: "tozero" };
+  const loss = () => [curve("training", "loss", "accent", "train"), curve("validation", "validation_loss", "rise", "epoch")];
+  const accuracy = () => [curve("top 1", "top1", "good", "epoch"), curve("top 5", "top5", "model", "epoch")];
+  plot(byId("loss-plot"), () => ({ traces: loss(), x, y: { title: "loss" }, showlegend: true }), 500);
+  plot(byId("accuracy-plot"), () => ({ traces: accuracy(), x, y: { title: "validation accuracy", tickformat: ".0%", range: [0, 1.05] }, showlegend: true }), 500);
+}
+
+follow(root.dataset.job, (events, status) => {
+  metrics.push(...events.filter((event) => event.type === "metrics"));
+  if (!status) return;
+  // The page was written before the job had its result.
+  if (isOver(status) && !isOver(root.dataset)) return location.reload();
+  const { stage, done, total } = status.progress;
+  const running = status.state === "running" && stage;
+  say(byId("state"), status.state);
+  say(byId("headline"), running ? `${STAGES[stage]}: ${number(done)} of ${number(total)}` : status.error);
+  byId("progress").value = status.state === "done" ? 1 : running && total ? done / total : 0;
+  if (byId("loss-plot")) plotCurves();
+});

@@ -1,0 +1,47 @@
+// Plotly, loaded late because it is large, and drawn in the colours of the page.
+
+const plotly = new Promise((resolve) => {
+  const script = document.createElement("script");
+  script.src = new URL("../plotly/plotly.min.js", import.meta.url);
+  script.onload = () => resolve(window.Plotly);
+  document.head.append(script);
+});
+const waiting = new Map();
+
+export const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+
+// Plotly reads a few HTML tags in its labels.
+export const plain = (text) => text.replace(/[<>&]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+
+function axis({ title, ...options } = {}) {
+  const line = colour("line");
+  const heading = title && { text: title, standoff: 6, font: { size: 11 } };
+  return { gridcolor: line, linecolor: line, zeroline: false, automargin: true, fixedrange: true, title: heading, ...options };
+}
+
+// Draws at most once in `pause` milliseconds, and always draws the last figure that was asked for.
+export async function plot(element, figure, pause = 0) {
+  const pending = waiting.has(element);
+  waiting.set(element, figure);
+  if (pending) return;
+  const Plotly = await plotly;
+  await new Promise((resolve) => setTimeout(resolve, element.data ? pause : 0));
+  const { traces, x, y, ...layout } = waiting.get(element)();
+  waiting.delete(element);
+  Plotly.react(
+    element,
+    traces,
+    {
+      margin: { l: 8, r: 10, t: 8, b: 8 },
+      font: { family: colour("sans"), size: 11, color: colour("muted") },
+      paper_bgcolor: "rgba(0,0,0,0)",
+      plot_bgcolor: "rgba(0,0,0,0)",
+      showlegend: false,
+      legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", itemclick: false, itemdoubleclick: false },
+      xaxis: axis(x),
+      yaxis: axis(y),
+      ...layout,
+    },
+    { displayModeBar: false, responsive: true },
+  );
+}

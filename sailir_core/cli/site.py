@@ -1,0 +1,31 @@
+"""Hands a command over to the site, which the core never imports."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+import sailir_core
+
+# With -P and the path below, a module comes from this installation, never from the working folder.
+PYTHON = (sys.executable, "-P", "-m")
+
+
+def environment() -> dict[str, str]:
+    paths = [str(Path(sailir_core.__file__).parents[1]), *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(dict.fromkeys(filter(None, paths)))}
+
+
+def become_site(*arguments: str) -> NoReturn:
+    os.execve(sys.executable, [*PYTHON, "webapp", *arguments], environment())
+
+
+def between(low: int, high: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not low <= int(text) <= high:
+            raise argparse.ArgumentTypeError(f"must be from {low} to {high}")
+        return int(text)
+
+    return number

@@ -1,0 +1,92 @@
+import re
+
+import pytest
+from django.core.management import call_command
+from django.test import Client
+
+from webapp import urls
+from webapp.accounts.models import Token
+from webapp.accounts.owner import sign_in_path
+from webapp.topologies.models import Topology
+
+
+def addresses(prefix, pk):
+    routes = (str(pattern.pattern) for pattern in urls.urlpatterns)
+    found = [route for route in routes if route.startswith(prefix)]
+    assert found
+    return ["/" + re.sub("<slug:.*?>", "json", route.replace("<int:pk>", str(pk))) for route in found]
+
+
+def test_the_owners_link_works_once(installed):
+    path, first, second = sign_in_path(), Client(), Client()
+    assert Client().get(path[:-3] + "zz/").url == "/sign-in/"
+    assert first.get(path).url == "/" and first.get("/admin/").status_code == 200
+    assert second.get(path).url == "/sign-in/" and second.get("/").status_code == 302
+
+
+def test_the_owner_sets_a_password_and_adds_a_colleague(owner):
+    password = dict.fromkeys(("password1", "password2"), "a long phrase")
+    owner.post("/account/", {"action": "password"} | {f"new_{name}": text for name, text in password.items()})
+    owner.post("/admin/auth/user/add/", {"username": "carol", "usable_password": "true"} | password)
+    for name, admin in (("owner", 200), ("carol", 403)):
+        client = Client()
+        assert client.post("/sign-in/", {"username": name, "password": "a long phrase"}).url == "/"
+        assert client.get("/admin/", follow=True).status_code == admin
+
+
+def test_guessing_passwords_is_stopped(alice):
+    for _ in range(10):
+        Client().post("/sign-in/", {"username": "alice", "password": "guess"})
+    assert b"Too many" in Client().post("/sign-in/", {"username": "alice", "password": "correct horse"}).content
+    assert Client().post("/admin/login/", {"username": "alice", "password": "correct horse"}).url.startswith("/sign-in")
+
+
+def test_every_page_needs_a_sign_in(installed):
+    for address in addresses("", 1):
+        response = Client().get(address)
+        assert (
+            address == "/sign-in/"
+            or response.status_code in (401, 405)
+            or "sign-in" in response.url
+            or "login" in response.url
+        )
+
+
+@pytest.mark.parametrize("stranger", ["bob", "owner"])
+def test_nothing_of_one_user_reaches_another(alice, box, submit, work, request, stranger):
+    other = request.getfixturevalue(stranger)
+    alice.post(
+        "/topologies/import/", {"name": "private", "families": box.families_yaml, "kinematics": box.kinematics_yaml}
+    )
+    topology = Topology.objects.get(name="private")
+    reduction = submit(topology=topology)
+    work()
+    token = {"Authorization": f"Bearer {Token.issue(other.user, 'test')}"}
+    hidden = [
+        *addresses("topologies/<", topology.pk),
+        *addresses("reductions/<", reduction.pk),
+        *addresses("api/v1/reductions/<", reduction.pk),
+        f"/topologies/new/?copy={topology.pk}",
+        f"/topologies/{box.pk}/reduce/?like={reduction.pk}",
+    ]
+    for address in hidden:
+        statuses = {send(address, headers=token).status_code for send in (other.get, other.post, other.delete)}
+        assert statuses - {405} == {404}, address
+    for address in (
+        "/",
+        "/reductions/",
+        "/api/v1/topologies",
+        "/api/v1/reductions",
+        "/admin/classifiers/training/add/",
+    ):
+        assert b"private" not in other.get(address, headers=token).content
+    assert alice.get(f"/reductions/{reduction.pk}/download/json/").status_code == 200
+
+
+def test_nobody_changes_an_example(owner, box):
+    for action in ("edit", "delete"):
+        assert owner.post(f"/topologies/{box.pk}/{action}/").status_code == 404
+
+
+def test_the_migrations_match_the_models(db):
+    call_command("makemigrations", check=True, dry_run=True)

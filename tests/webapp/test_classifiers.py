@@ -1,0 +1,105 @@
+import pickle
+
+import numpy as np
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from safetensors import safe_open
+from safetensors.numpy import load_file, save
+
+from sailir_core.api.models import SHIPPED_MODEL, model_info
+from webapp.classifiers.models import Comparison, ModelVersion, Training
+
+VERSIONS = "/admin/classifiers/modelversion/"
+
+
+def upload(client, content):
+    return client.post(f"{VERSIONS}add/", {"name": "mine", "file": SimpleUploadedFile("m.safetensors", content)})
+
+
+def act(client, action, *versions):
+    return client.post(VERSIONS, {"action": action, "_selected_action": [v.pk for v in versions]}, follow=True)
+
+
+@pytest.fixture
+def shipped(installed):
+    return ModelVersion.objects.get()
+
+
+@pytest.fixture
+def mine(owner):
+    with safe_open(SHIPPED_MODEL, "np") as file:
+        content = save({name: array / 2 for name, array in load_file(SHIPPED_MODEL).items()}, file.metadata())
+    assert upload(owner, content).status_code == 302
+    version = ModelVersion.objects.get(name="mine")
+    assert owner.get(f"{VERSIONS}{version.pk}/download/").content == content
+    return version
+
+
+def test_the_shipped_model_is_the_default_and_shows_its_facts(owner, shipped):
+    info, page = model_info(SHIPPED_MODEL), owner.get(f"{VERSIONS}{shipped.pk}/change/").content.decode()
+    assert shipped.is_default and info.checksum in page and info.families[0] in page
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        pickle.dumps({"weights": 1}),
+        save({"w": np.zeros(3)}),
+        SHIPPED_MODEL.read_bytes()[:-9],
+        SHIPPED_MODEL.read_bytes(),
+    ],
+    ids=["pickle", "other tensors", "cut short", "already there"],
+)
+def test_an_upload_must_be_a_new_whole_model(owner, content):
+    assert list(upload(owner, content).context["adminform"].form.errors) == ["file"]
+    assert ModelVersion.objects.count() == 1
+
+
+def test_a_chosen_default_is_used_and_outlasts_a_restart(owner, mine, submit):
+    act(owner, "make_default", mine)
+    ModelVersion.install_shipped()
+    assert submit(strategy="guided").model == mine
+    assert submit(strategy="exact", model=mine.pk).model is None
+
+
+def test_a_retired_version_is_not_offered_and_the_default_cannot_be_retired(owner, shipped, mine, submit):
+    act(owner, "retire", mine)
+    assert "model" in submit(strategy="guided", model=mine.pk).errors
+    assert b"cannot be retired" in act(owner, "retire", shipped).content
+    assert list(ModelVersion.objects.offered()) == [shipped]
+
+
+def test_a_version_in_use_cannot_be_deleted(owner, shipped, mine, submit):
+    reduction = submit(strategy="guided", model=mine.pk)
+    for version in (shipped, mine):
+        page = owner.post(f"{VERSIONS}{version.pk}/delete/", {"post": "yes"})
+        assert page.context["protected"] and str(reduction).encode() not in page.content
+    owner.post(VERSIONS, {"action": "delete_selected", "_selected_action": [shipped.pk, mine.pk], "post": "yes"})
+    assert ModelVersion.objects.count() == 2
+    reduction.discard()
+    owner.post(f"{VERSIONS}{mine.pk}/delete/", {"post": "yes"})
+    assert ModelVersion.objects.get() == shipped
+
+
+def test_fine_tuning_makes_a_version_that_is_then_compared(owner, shipped, box, work):
+    assert act(owner, "fine_tune", shipped).context["adminform"].form["start_from"].value() == str(shipped.pk)
+    fields = {"name": "tuned", "topologies": [box.pk], "start_from": shipped.pk, "preset": "portable", "epochs": 1}
+    assert (
+        b"trajectories must be" in owner.post("/admin/classifiers/training/add/", fields | {"trajectories": 1}).content
+    )
+    owner.post("/admin/classifiers/training/add/", fields | {"trajectories": 20})
+    work()
+    training = Training.objects.get()
+    assert training.state == "done", training.error
+    assert "box" in training.result.families and training.result.parameters == shipped.parameters
+
+    pair = {"first": shipped.pk, "second": training.result.pk, "topology": box.pk, "patterns": 3, "beam_width": 2}
+    page = owner.post("/admin/classifiers/comparison/add/", pair).url
+    work()
+    assert Comparison.objects.get().error == ""
+    assert [name for name, *_ in owner.get(page).context["scores"]][:1] == ["The model"]
+
+
+def test_a_colleague_cannot_fetch_or_train_models(alice, shipped):
+    for address in (VERSIONS, f"{VERSIONS}{shipped.pk}/download/", "/admin/classifiers/training/add/"):
+        assert alice.get(address, follow=True).status_code == 403

@@ -1,0 +1,172 @@
+import io
+import json
+import shlex
+import subprocess
+from fractions import Fraction
+from zipfile import ZipFile
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from sailir_core import api
+from sailir_core.cli.site import PYTHON, environment
+from sailir_core.family.rational import residue
+from webapp import limits
+from webapp.jobs.models import Event, Part
+from webapp.reductions.models import Reduction, Row
+
+PRIME = 2**31 - 1
+JOB = """jobs:
+  - reduce_sectors:
+      reduce: [{topologies: [box], sectors: [15], r: 5, s: 0}]
+      select_integrals: {select_mandatory_list: [[box, lists/wanted]]}
+  - kira2math: {target: [[box, lists/wanted]]}
+"""
+
+
+def upload(name, text):
+    return SimpleUploadedFile(name, text.encode())
+
+
+def test_a_reduction_has_the_known_coefficient_in_every_format(alice, submit, work, terms, body):
+    reduction = submit(targets="box[2,1,1,1] box[1,1,1,1] box[1,0,0,0]")
+    work()
+    assert int(terms(reduction)["box[2,1,1,1]"]["box[1,1,1,1]"]) == residue(-(Fraction(41, 7) - 5) / 3, PRIME)
+    page = alice.get(f"/reductions/{reduction.pk}/results/").context
+    assert [row.status for row in page["page"]] == ["reduced", "master", "zero"]
+    assert [file["key"] for file in page["downloads"]] == list(api.FORMATS)
+    for file in page["downloads"]:
+        response = alice.get(f"/reductions/{reduction.pk}/download/{file['key']}/")
+        assert response["Content-Disposition"].startswith("attachment")
+        assert len(body(response)) == file["size"] > 0
+
+
+def test_symbolic_coefficients_and_a_preferred_basis(submit, work, terms):
+    plain, preferred = submit(at="", prime=""), submit(at="", prime="", preferred_file=upload("m", "box[2,1,1,1]"))
+    work()
+    assert terms(plain)["box[2,1,1,1]"]["box[1,1,1,1]"] == "-(d-5)/s"
+    assert terms(preferred) == {"box[2,1,1,1]": {"box[2,1,1,1]": "1"}}
+
+
+def test_differential_equations(submit, work, terms):
+    reduction = submit(page="derive", derive_by="s", at="", prime="")
+    work()
+    assert {"box[1,0,1,0]": "(d-4)/(2*s)"} in terms(reduction).values()
+
+
+def test_the_certificate_verifies(alice, submit, work, body, tmp_path):
+    reduction = submit(certificate="on")
+    work()
+    (tmp_path / "proof").write_bytes(body(alice.get(f"/reductions/{reduction.pk}/download/certificate/")))
+    subprocess.run([*PYTHON, "sailir_core.cli", "verify", tmp_path / "proof"], env=environment(), check=True)
+
+
+def test_a_kira_job_gives_kiras_files(alice, submit, work, terms, body):
+    reduction = submit(page="job", job_uploads=[upload("wanted", "box[2,1,1,1]"), upload("my.yaml", JOB)])
+    work()
+    assert list(terms(reduction)) == ["box[2,1,1,1]"]
+    archive = ZipFile(io.BytesIO(body(alice.get(f"/reductions/{reduction.pk}/download/kira/"))))
+    assert "box[2,1,1,1] ->" in archive.read("results/box/kira_listswanted.m").decode()
+
+
+def test_a_job_reads_and_writes_no_file_of_the_server(submit, work, tmp_path):
+    (tmp_path / "wanted").write_text("box[2,1,1,1]")
+    reading = submit(page="job", job_file=JOB.replace("lists/", f"{tmp_path}/"))
+    elsewhere = JOB.replace("      reduce:", f"      alt_dir: {tmp_path}\n      reduce:")
+    writing = submit(page="job", job_file=elsewhere, job_uploads=[upload("wanted", "box[2,1,1,1]")])
+    work()
+    assert "was not uploaded" in Reduction.objects.get(pk=reading.pk).error
+    assert "alt_dir" in Reduction.objects.get(pk=writing.pk).error
+    assert [path.name for path in tmp_path.iterdir()] == ["wanted"]
+
+
+@pytest.mark.parametrize("page", ["reduce", "job", "derive"])
+def test_the_command_line_reproduces_it(alice, submit, work, terms, tmp_path, page):
+    job = {"job_file": JOB, "job_lists": json.dumps({"wanted": "box[2,2,1,1]"})}
+    options = {"symmetries": "", "preferred": "box[2,0,1,0]", "threads": 1, "max_memory_mb": 500, "fresh_book": "on"}
+    reduction = submit(page=page, derive_by="t", **job, **options)
+    work()
+    expected = terms(reduction)
+    ZipFile(io.BytesIO(alice.get(f"/reductions/{reduction.pk}/inputs/").content)).extractall(tmp_path)
+    command = [*PYTHON, "sailir_core.cli", *shlex.split(reduction.command_line())[1:], "--format", "json"]
+    printed = subprocess.check_output(command, cwd=next(tmp_path.iterdir()), env=environment())
+    assert {row["target"]: row["terms"] for row in json.loads(printed)["reductions"]} == expected
+
+
+def test_results_are_paged_and_filtered(alice, submit, work):
+    reduction = submit(targets="\n".join(f"box[{a},{b},1,0]" for a in range(6) for b in range(1, 6)))
+    work()
+
+    def shown(query):
+        return [row.target for row in alice.get(f"/reductions/{reduction.pk}/results/?{query}").context["page"]]
+
+    assert (len(shown("")), shown("page=2")[-1]) == (20, "box[5,5,1,0]")
+    assert shown("status=zero") == [f"box[0,{b},1,0]" for b in range(1, 6)]
+    assert shown("find=[3, 2,") == ["box[3,2,1,0]"]
+
+
+def test_an_uploaded_list_replaces_the_sample_and_adds_to_what_was_typed(submit, box):
+    assert submit(targets=box.sample_targets, targets_file=upload("a", "box[3,1,1,1]")).target_count == 1
+    assert submit(targets="box[4,1,1,1]", targets_file=upload("a", "box[3,1,1,1]")).target_count == 2
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "message"),
+    [
+        ("targets", "", "at least one"),
+        ("targets", "\nbox[1,1,1,1]\nbox[1,1]", "Line 3"),
+        ("targets", "box[1,1,1,-1000]", "limit"),
+        ("preferred", "other[1,1,1,1]", "other"),
+        ("at", "d=4,u=1", "unknown symbol"),
+        ("at", "d=4", "Still open: s, t"),
+        ("prime", "1001000", "not a prime"),
+        ("prime", "7", "1009"),
+        ("beam_width", "0", "1"),
+    ],
+)
+def test_bad_input_is_refused_beside_its_field(submit, field, value, message):
+    form = submit(**{field: value})
+    assert list(form.errors) == [field] and message in form.errors[field][0]
+    assert not Reduction.objects.exists()
+
+
+def test_the_limits_on_targets_uploads_and_queued_jobs(bob, submit, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_TARGETS", 1)
+    monkeypatch.setattr(limits, "MAX_QUEUED", 1)
+    assert "the limit is 1" in submit(targets="box[2,1,1,1] box[3,1,1,1]").errors["targets"][0]
+    assert "8 MB" in submit(targets_file=upload("big", " " * (9 << 20))).errors["targets_file"][0]
+    first = submit()
+    assert "which is the limit" in submit().non_field_errors()[0]
+    assert submit(bob).state == "queued"
+    first.cancel()
+    assert submit().state == "queued"
+
+
+def test_a_pole_fails_the_run_with_its_reason(submit, work):
+    reduction = submit(at="d=6,s=3,t=17")
+    work()
+    reduction.refresh_from_db()
+    assert reduction.state == "failed" and "pole" in reduction.error
+
+
+def test_cancel_retry_and_delete(alice, submit, work, terms):
+    first = submit(symmetries="")
+    alice.post(f"/reductions/{first.pk}/cancel/")
+    alice.post(f"/reductions/{first.pk}/retry/")
+    work()
+    first, second = Reduction.objects.order_by("pk")
+    assert (first.state, first.events.count()) == ("cancelled", 0)
+    assert terms(second) and second.command_line() == first.command_line()
+    alice.post(f"/reductions/{second.pk}/delete/")
+    assert not any(model.objects.exists() for model in (Event, Part, Row))
+
+
+def test_a_second_run_replays_the_book_that_the_first_left_in_the_database(submit, work):
+    runs = submit(), submit(), submit(fresh_book="on")
+    work()
+    for run, replayed in zip(runs, (False, True, False), strict=True):
+        run.refresh_from_db()
+        episodes = [e for e in map(json.loads, run.events.values_list("text", flat=True)) if e["type"] == "episode"]
+        assert {episode["from_book"] for episode in episodes} == {replayed}
+        assert (run.summary["stats"]["plans_from_exact"] == 0) == replayed
+        assert not any(step["options"] or step["beam"] for episode in episodes for step in episode["steps"])

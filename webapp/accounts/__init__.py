@@ -1,0 +1,1 @@
+"""Signing in, and the tokens of the JSON API."""

@@ -1,0 +1,1 @@
+"""Versions of the classifier, and their training and comparison in the admin."""

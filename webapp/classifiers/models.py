@@ -1,0 +1,162 @@
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models, transaction
+
+from sailir_core import api
+from sailir_core.api import models as classifier
+from webapp.classifiers import tasks
+from webapp.jobs.child import Task
+from webapp.jobs.models import Job
+from webapp.topologies.models import FamilyJob
+
+
+def within(low: float, high: float) -> list[Any]:
+    return [MinValueValidator(low), MaxValueValidator(high)]
+
+
+class Versions(models.Manager["ModelVersion"]):
+    def get_queryset(self) -> models.QuerySet[ModelVersion]:
+        return super().get_queryset().defer("weights")
+
+    def offered(self) -> models.QuerySet[ModelVersion]:
+        """The default comes first."""
+        return self.filter(retired=False).order_by("-is_default", "-pk")
+
+
+class ModelVersion(models.Model):
+    """The weights of a version never change, so a reduction that names it can be repeated."""
+
+    name = models.CharField(max_length=100)
+    notes = models.TextField(blank=True)
+    checksum = models.CharField(max_length=128, unique=True, editable=False)
+    weights = models.BinaryField()
+    settings = models.JSONField(editable=False)
+    families = models.JSONField(editable=False)
+    metrics = models.JSONField(editable=False)
+    parameters = models.PositiveBigIntegerField(editable=False)
+    shipped = models.BooleanField(default=False, editable=False)
+    is_default = models.BooleanField("default", default=False, editable=False)
+    retired = models.BooleanField(default=False, editable=False)
+    created = models.DateTimeField(auto_now_add=True)
+
+    objects = Versions()
+
+    class Meta:
+        base_manager_name = "objects"
+        constraints = (
+            models.UniqueConstraint(fields=["is_default"], condition=models.Q(is_default=True), name="one_default"),
+            models.CheckConstraint(condition=~models.Q(is_default=True, retired=True), name="default_is_offered"),
+        )
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.checksum[:8]})"
+
+    def read_from(self, path: Path) -> None:
+        info = classifier.model_info(path)
+        self.weights, self.checksum, self.parameters = path.read_bytes(), info.checksum, info.parameters
+        self.settings, self.families, self.metrics = info.settings, info.families, info.metrics
+
+    def write_to(self, folder: Path) -> Path:
+        path = folder / f"model-{self.pk}.safetensors"
+        path.write_bytes(self.weights)
+        return path
+
+    @transaction.atomic
+    def make_default(self) -> None:
+        ModelVersion.objects.filter(is_default=True).update(is_default=False)
+        ModelVersion.objects.filter(pk=self.pk).update(is_default=True, retired=False)
+
+    @classmethod
+    @transaction.atomic
+    def install_shipped(cls) -> None:
+        """This release's model becomes the default, unless someone has chosen their own."""
+        version = cls(name="Shipped model")
+        version.read_from(classifier.SHIPPED_MODEL)
+        if known := cls.objects.filter(checksum=version.checksum).first():
+            version = known
+        else:
+            version.save()
+        if not version.shipped and not cls.objects.filter(is_default=True, shipped=False).exists():
+            version.make_default()
+        cls.objects.update(shipped=models.Q(pk=version.pk))
+
+
+class Training(Job):
+    class Preset(models.TextChoices):
+        PORTABLE = "portable", "Portable: serves any family"
+        PAPER = "paper", "The paper's architecture"
+
+    SETTINGS = ("trajectories", "epochs", "batch_size", "learning_rate", "width", "layers", "seed")
+
+    name = models.CharField("name of the new version", max_length=100)
+    sources = models.JSONField(editable=False)  # a name and Kira's two files for each topology
+    start_from = models.ForeignKey(
+        ModelVersion,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Fine-tunes this version, and keeps its shape. Leave it empty to start from random weights.",
+    )
+    preset = models.CharField(max_length=20, choices=Preset, default=Preset.PORTABLE)
+    # Empty means the preset's own value.
+    trajectories = models.PositiveIntegerField(null=True, blank=True)
+    epochs = models.PositiveIntegerField(null=True, blank=True)
+    batch_size = models.PositiveIntegerField(null=True, blank=True)
+    learning_rate = models.FloatField(null=True, blank=True)
+    width = models.PositiveIntegerField(null=True, blank=True)
+    layers = models.PositiveIntegerField(null=True, blank=True)
+    seed = models.PositiveIntegerField(null=True, blank=True)
+    result = models.ForeignKey(ModelVersion, models.SET_NULL, null=True, editable=False, related_name="+")
+
+    def __str__(self) -> str:
+        return self.name
+
+    def clean(self) -> None:
+        try:
+            self.train_settings()
+        except api.InputError as error:
+            raise ValidationError(error.reason) from None
+
+    def train_settings(self, start_from: Path | None = None) -> classifier.TrainSettings:
+        given = {name: value for name in self.SETTINGS if (value := getattr(self, name)) is not None}
+        return classifier.TrainSettings.of_preset(self.preset, start_from=start_from, **given)
+
+    def prepare(self, folder: Path) -> Task:
+        settings = self.train_settings(self.start_from.write_to(folder) if self.start_from else None)
+        return partial(
+            tasks.train, [(families, kinematics) for _, families, kinematics in self.sources], settings, folder
+        )
+
+    def keep(self, folder: Path, outcome: Any) -> None:
+        version = ModelVersion(name=self.name)
+        version.read_from(folder / tasks.TRAINED)
+        # Training is seeded, so the same settings give a version that is already there.
+        if not (known := ModelVersion.objects.filter(checksum=version.checksum).first()):
+            version.save()
+        Training.objects.filter(pk=self.pk).update(result=known or version)
+
+
+class Comparison(FamilyJob):
+    first = models.ForeignKey(ModelVersion, models.CASCADE, related_name="+")
+    second = models.ForeignKey(ModelVersion, models.CASCADE, related_name="+")
+    topology_name = models.CharField("topology", max_length=100, editable=False)
+    patterns = models.PositiveIntegerField("index patterns", default=100, validators=within(1, 10_000))
+    beam_width = models.PositiveIntegerField(default=4, validators=within(1, 256))
+    scores = models.JSONField(null=True, editable=False)
+
+    def __str__(self) -> str:
+        return f"{self.first.name} and {self.second.name} on {self.topology_name}"
+
+    def prepare(self, folder: Path) -> Task:
+        paths = [version.write_to(folder) for version in (self.first, self.second)]
+        return partial(tasks.compare, self.files, paths, self.patterns, self.beam_width)
+
+    def keep(self, folder: Path, outcome: Any) -> None:
+        Comparison.objects.filter(pk=self.pk).update(scores=outcome)

@@ -1,0 +1,98 @@
+"""What the site's forms share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import UploadedFile
+from django.http import HttpRequest
+
+from sailir_core.errors import InputError
+
+
+class UserRequest(HttpRequest):
+    """A request that has passed the sign-in check."""
+
+    user: User
+
+
+def code(rows: int = 0, placeholder: str = "") -> forms.Widget:
+    """A box for text that a program reads."""
+    attributes = {"class": "code", "spellcheck": "false", "autocapitalize": "off", "placeholder": placeholder}
+    return forms.Textarea({"rows": rows, "wrap": "off", **attributes}) if rows else forms.TextInput(attributes)
+
+
+def size_in_words(limit: int) -> str:
+    return f"{limit >> 20} MB" if limit >= 1 << 20 else f"{limit >> 10} kB"
+
+
+class TextField(forms.CharField):
+    """The contents of a file. Blank lines count in its line numbers, so they are kept."""
+
+    def __init__(self, limit: int, **options: Any) -> None:
+        too_long = {"max_length": f"This is longer than the limit of {size_in_words(limit)}."}
+        super().__init__(max_length=limit, strip=False, required=False, error_messages=too_long, **options)
+
+    def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
+        return {}  # with `maxlength`, a browser would cut a pasted list short without a word
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+class TextFileField(forms.FileField):
+    """Cleans to the file's text."""
+
+    def __init__(self, limit: int, **options: Any) -> None:
+        super().__init__(required=False, **options)
+        self.limit = limit
+
+    def clean(self, data: Any, initial: Any = None) -> str | None:
+        upload = super().clean(data, initial)
+        return read_upload(upload, self.limit) if upload else None
+
+
+class TextFilesField(TextFileField):
+    """Cleans to each file's text, by its name."""
+
+    class Several(forms.FileInput):
+        allow_multiple_selected = True
+
+    widget = Several
+
+    def clean(self, data: Any, initial: Any = None) -> Any:
+        return {upload.name: read_upload(upload, self.limit) for upload in data or ()}
+
+
+def read_upload(upload: UploadedFile, limit: int) -> str:
+    if (upload.size or 0) > limit:
+        raise forms.ValidationError(f"{upload.name} is larger than the limit of {size_in_words(limit)}.")
+    try:
+        return str(TextField(limit).clean(upload.read().decode()))
+    except UnicodeDecodeError:
+        raise forms.ValidationError(f"{upload.name} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def sentence(error: InputError, with_line: bool = True) -> str:
+    return f"Line {error.line}: {error.reason}" if error.line and with_line else error.reason
+
+
+class Styled(forms.BaseForm):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.label_suffix = ""
+
+    @contextmanager
+    def blame(self, field: str) -> Iterator[None]:
+        """Shows what the engine refuses beside a field."""
+        try:
+            yield
+        except InputError as error:
+            self.add_error(field, sentence(error))
+
+    def show(self, field: str, text: str) -> None:
+        """Puts text into a box. A browser forgets its uploads when a form comes back, so their text goes here."""
+        self.data = self.data.copy()  # type: ignore[attr-defined]
+        self.data[field] = self.cleaned_data[field] = text

@@ -1,0 +1,61 @@
+"""Checks that every request and socket passes."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.http.request import split_domain_port, validate_host
+
+Asgi = Callable[..., Any]
+# Plotly writes style attributes. Nothing else is inline, and nothing comes from another host.
+POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; base-uri 'none'; form-action 'self'"
+)
+
+
+def content_policy(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = respond(request)
+        response["Content-Security-Policy"] = POLICY
+        response.setdefault("Cache-Control", "private, no-cache")
+        return response
+
+    return middleware
+
+
+def _header(scope: dict[str, Any], name: bytes) -> str:
+    return dict(scope["headers"]).get(name, b"").decode("latin-1")
+
+
+def same_origin(application: Asgi) -> Asgi:
+    """The port counts too: a page served by another program on this machine would send our cookie."""
+
+    async def guarded(scope: dict[str, Any], receive: Asgi, send: Asgi) -> None:
+        origin, host = _header(scope, b"origin"), _header(scope, b"host")
+        ours = origin in (f"http://{host}", f"https://{host}")
+        if (ours and validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)) or (
+            origin in settings.CSRF_TRUSTED_ORIGINS
+        ):
+            await application(scope, receive, send)
+        else:
+            await receive()
+            await send({"type": "websocket.close"})
+
+    return guarded
+
+
+def bounded(application: Asgi) -> Asgi:
+    """Refuses a large request before Django reads it."""
+
+    async def guarded(scope: dict[str, Any], receive: Asgi, send: Asgi) -> None:
+        if _header(scope, b"transfer-encoding"):
+            status, reason = 411, "A request must state its length."
+        elif int(_header(scope, b"content-length") or 0) > settings.MAX_REQUEST_BYTES:
+            status, reason = 413, f"This request is larger than the limit of {settings.MAX_REQUEST_BYTES >> 20} MB."
+        else:
+            return await application(scope, receive, send)
+        await send({"type": "http.response.start", "status": status, "headers": [(b"content-type", b"text/plain")]})
+        await send({"type": "http.response.body", "body": reason.encode()})
+
+    return guarded

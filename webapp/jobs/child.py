@@ -1,0 +1,106 @@
+"""The process that does a job's arithmetic. It knows no Django, and can be measured and killed at any moment."""
+
+import json
+import multiprocessing
+import os
+import signal
+import threading
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any, Literal
+
+import psutil
+
+from sailir_core.errors import Cancelled, InputError
+
+# What a child sends: an entry for the log (as JSON), its latest progress, and last of all how it ended.
+Message = tuple[Literal["event", "progress", "done", "failed"], Any]
+GRACE_SECONDS = 1.0  # for a child that is asked to stop to save the plans that it found
+
+# Children fork from a clean process that has the engine imported, so a small job starts at once.
+context = multiprocessing.get_context("forkserver")
+context.set_forkserver_preload(["webapp.jobs.child", "webapp.reductions.tasks"])
+
+
+class Report:
+    """A task's way to its worker."""
+
+    def __init__(self, pipe: Connection) -> None:
+        self.cancel = threading.Event()
+        self._pipe, self._lock = pipe, threading.Lock()
+
+    def event(self, type: str, **fields: Any) -> None:
+        self.send(("event", event_text(type, **fields)))
+
+    def progress(self, **fields: Any) -> None:
+        self.send(("progress", fields))
+
+    def send(self, message: Message) -> None:
+        with self._lock, suppress(BrokenPipeError):  # the worker stops listening before it stops us
+            self._pipe.send(message)
+
+
+Task = Callable[[Report], Any]
+
+
+def event_text(type: str, **fields: Any) -> str:
+    return json.dumps({"type": type, **fields}, separators=(",", ":"), allow_nan=False)
+
+
+class Child:
+    def __init__(self, task: Task) -> None:
+        self.pipe, theirs = context.Pipe(duplex=False)
+        self.process = context.Process(target=_main, args=(task, theirs))
+        self.process.start()
+        theirs.close()
+
+    def memory_mb(self) -> int:
+        """Resident memory, with that of any processes it started."""
+        total = 0
+        with suppress(psutil.NoSuchProcess):
+            leader = psutil.Process(self.process.pid)
+            for process in [leader, *leader.children(recursive=True)]:
+                total += process.memory_info().rss
+        return total >> 20
+
+    def stop(self) -> None:
+        self.pipe.close()
+        self.process.terminate()
+        self.process.join(GRACE_SECONDS)
+        with suppress(ProcessLookupError, PermissionError):
+            assert self.process.pid
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.kill()
+        self.process.join()
+
+
+def _main(task: Task, pipe: Connection) -> None:
+    os.setsid()
+    os.nice(5)  # pages and heartbeats go first
+    report = Report(pipe)
+    signal.signal(signal.SIGTERM, lambda *_: report.cancel.set())
+    threading.Thread(target=_end_with_worker, daemon=True).start()
+    try:
+        report.send(("done", task(report)))
+    except Cancelled:
+        pass
+    except InputError as error:
+        report.send(("failed", str(error)))
+    except MemoryError:
+        report.send(("failed", "The worker's machine ran out of memory."))
+    except OSError as error:
+        traceback.print_exc()
+        report.send(("failed", f"The worker could not read or write a file: {error.strerror}."))
+    except Exception as error:
+        traceback.print_exc()
+        report.send(("failed", f"An internal error ({type(error).__name__}) stopped it. The worker's log has more."))
+    os._exit(0)  # nothing is left to save, and threads of the engine need not be waited for
+
+
+def _end_with_worker() -> None:
+    worker = multiprocessing.parent_process()
+    assert worker
+    worker.join()
+    os.killpg(0, signal.SIGKILL)

@@ -1,0 +1,91 @@
+"""The socket behind every live page. It sends what follows the viewer's cursor, and computes nothing."""
+
+import asyncio
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from channels.db import database_sync_to_async
+from channels.generic.websocket import AsyncWebsocketConsumer
+from django.contrib.auth.models import User
+from redis import RedisError
+
+from webapp.jobs.models import Job
+from webapp.jobs.wake import group
+
+PATH = re.compile(r"/ws/jobs/(\d{1,18})/(\d{1,9})/")  # the job, then the cursor
+MESSAGE_CHARACTERS = 400_000  # with one more event on top, still under daphne's 1 MiB
+EVENTS_PER_READ = 200
+LOOK_SECONDS = 3
+GONE = 4404  # the closing code for a job that was deleted, or a viewer who signed out
+
+
+class JobConsumer(AsyncWebsocketConsumer):
+    pump: asyncio.Task[None] | None = None
+
+    async def connect(self) -> None:
+        match, user = PATH.fullmatch(self.scope["path"]), self.scope["user"]
+        if not match or not await self.may_see(user, int(match[1])):
+            await self.close()
+            return
+        self.job, self.cursor = int(match[1]), int(match[2])
+        self.woken = asyncio.Event()
+        self.groups = [group(self.job)]  # left again on disconnect
+        await self.channel_layer.group_add(group(self.job), self.channel_name)
+        await self.accept()
+        self.pump = asyncio.create_task(self.send_all())
+
+    async def __call__(self, *arguments: Any) -> None:
+        try:
+            await super().__call__(*arguments)
+        except (RedisError, OSError):  # the broker died: the page reconnects with its cursor
+            await self.close()
+        finally:
+            if self.pump:
+                self.pump.cancel()
+
+    async def wake(self, message: dict[str, Any]) -> None:
+        self.woken.set()
+
+    async def send_all(self) -> None:
+        code, sent = 4000, None
+        try:
+            while True:
+                self.woken.clear()
+                status, events = await self.read()
+                if events or status != sent:
+                    self.cursor, sent = self.cursor + len(events), status
+                    head = json.dumps({"status": status, "cursor": self.cursor})[:-1]
+                    await self.send(f'{head}, "events": [{",".join(events)}]}}')
+                if status is None:
+                    continue
+                if status["state"] not in (Job.State.QUEUED, Job.State.RUNNING):
+                    code = 1000
+                    return
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self.woken.wait(), LOOK_SECONDS)
+        except Job.DoesNotExist:
+            code = GONE
+        finally:
+            await self.close(code)
+
+    @database_sync_to_async
+    def may_see(self, user: User, job: int) -> bool:
+        return user.is_authenticated and Job.objects.visible_to(user).filter(pk=job).exists()
+
+    @database_sync_to_async
+    def read(self) -> tuple[dict[str, Any] | None, list[str]]:
+        """The status is read first and sent only with the last events, so "done" never overtakes any of them."""
+        session, user = self.scope["session"], User.objects.filter(pk=self.scope["user"].pk, is_active=True)
+        if not (session.exists(session.session_key) and user.exists()):
+            raise Job.DoesNotExist
+        job = Job.objects.get(pk=self.job)
+        following = job.events.filter(number__gt=self.cursor).order_by("number").values_list("text", flat=True)
+        events: list[str] = []
+        size = 0
+        for text in following[:EVENTS_PER_READ]:
+            events.append(text)
+            if (size := size + len(text)) > MESSAGE_CHARACTERS or len(events) == EVENTS_PER_READ:
+                return None, events
+        return job.status(), events

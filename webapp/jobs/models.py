@@ -1,0 +1,204 @@
+"""The database is the truth about every job. The broker only says when to look at it."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, ClassVar, Self, TypeVar
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import models, transaction
+from django.db.models import Case, F, Q, When
+from django.db.models.functions import Now
+
+from webapp import limits
+from webapp.jobs.child import Task
+from webapp.jobs.wake import wake_viewers
+
+PART_BYTES = 4 << 20
+
+
+class Lost(Exception):
+    """The job was cancelled, deleted or given to another worker."""
+
+
+Kind = TypeVar("Kind", bound="Job", covariant=True)
+
+
+class Jobs(models.QuerySet[Kind]):
+    def visible_to(self, user: User) -> Self:
+        """Jobs without an owner belong to the shipped examples."""
+        allowed = Q(owner=user) | Q(owner=None)
+        for kind in ("training", "comparison"):
+            if user.has_perm(f"classifiers.view_{kind}"):
+                allowed |= Q(kind=kind)
+        return self.filter(allowed)
+
+    def unfinished(self) -> Self:
+        return self.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
+
+    def claim(self, worker: str) -> Job | None:
+        """Takes the next job: quick kinds first, then those of users who have nothing running, then the oldest."""
+        served = self.filter(state=Job.State.RUNNING, owner__isnull=False).values("owner")
+        turn = Case(When(quick=True, then=0), When(owner__in=served, then=2), default=1)
+        while job := self.filter(state=Job.State.QUEUED).order_by(turn, "pk").first():
+            unclaimed = self.filter(pk=job.pk, state=Job.State.QUEUED, attempt=job.attempt)
+            changes = {"worker": worker, "started": Now(), "heartbeat": Now(), "progress": {}}
+            if unclaimed.update(state=Job.State.RUNNING, attempt=job.attempt + 1, **changes):
+                job.attempt, job.worker = job.attempt + 1, worker
+                return job
+        return None
+
+    def recover(self) -> None:
+        silent = self.filter(heartbeat__lt=Now() - timedelta(seconds=limits.MAX_SILENCE_SECONDS))
+        for pk in list(silent.filter(state=Job.State.RUNNING).values_list("pk", flat=True)):
+            silent.filter(pk=pk).lose()
+            wake_viewers(pk)
+
+    def lose(self) -> None:
+        """Running jobs go back to the queue, unless this keeps happening to them."""
+        running = self.filter(state=Job.State.RUNNING)
+        running.filter(losses__gte=limits.MAX_LOSSES - 1).update(
+            state=Job.State.FAILED,
+            finished=Now(),
+            error=f"Its worker died {limits.MAX_LOSSES} times, perhaps because the machine ran out of memory.",
+        )
+        running.update(state=Job.State.QUEUED, losses=F("losses") + 1)
+
+
+class Job(models.Model):
+    """A subclass says what to compute, in `prepare`, and what to make of the outcome, in `keep`."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    QUICK: ClassVar[bool] = False
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, editable=False)
+    kind = models.CharField(max_length=20, editable=False)
+    quick = models.BooleanField(default=False, editable=False)
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True, editable=False)
+    error = models.TextField(blank=True, editable=False)
+    progress = models.JSONField(default=dict, editable=False)
+    worker = models.CharField(max_length=300, blank=True, editable=False)
+    attempt = models.PositiveIntegerField(default=0, editable=False)
+    losses = models.PositiveIntegerField(default=0, editable=False)
+    created = models.DateTimeField(auto_now_add=True)
+    started = models.DateTimeField(null=True, editable=False)
+    heartbeat = models.DateTimeField(null=True, editable=False)
+    finished = models.DateTimeField(null=True, editable=False)
+
+    objects = Jobs.as_manager()
+
+    @property
+    def unfinished(self) -> bool:
+        return self.state in (Job.State.QUEUED, Job.State.RUNNING)
+
+    @property
+    def seconds(self) -> float | None:
+        end = self.finished or self.heartbeat
+        return round((end - self.started).total_seconds(), 2) if self.started and end else None
+
+    @staticmethod
+    def check_room(owner: User) -> None:
+        if Job.objects.filter(owner=owner).unfinished().count() >= limits.MAX_QUEUED:
+            raise ValidationError(
+                f"You have {limits.MAX_QUEUED} jobs waiting or running, which is the limit. "
+                "Wait for one to end, or cancel one.",
+                code="queue_full",
+            )
+
+    def submit(self) -> None:
+        from webapp.jobs.actors import call_worker
+
+        self.kind, self.quick = str(self._meta.model_name), self.QUICK
+        with transaction.atomic():
+            if self.owner:
+                # The lock makes one user's simultaneous submissions count each other.
+                self.check_room(User.objects.select_for_update().get(pk=self.owner.pk))
+            self.save()
+            transaction.on_commit(call_worker)
+
+    def cancel(self) -> None:
+        """Its worker finds out at the next heartbeat."""
+        Job.objects.filter(pk=self.pk).unfinished().update(state=Job.State.CANCELLED, finished=Now())
+        wake_viewers(self.pk)
+
+    def discard(self) -> None:
+        """Cancelling first keeps its worker from adding to what is being deleted."""
+        self.cancel()
+        self.delete()
+
+    def status(self) -> dict[str, Any]:
+        fields = ("state", "error", "progress", "worker", "attempt", "seconds")
+        return {name: getattr(self, name) for name in fields}
+
+    def as_claimed(self) -> Jobs[Job]:
+        return Job.objects.filter(pk=self.pk, attempt=self.attempt, state=Job.State.RUNNING)
+
+    @contextmanager
+    def held(self, **changes: Any) -> Iterator[None]:
+        """A heartbeat, and a transaction that only the job's present worker can commit."""
+        with transaction.atomic():
+            if not self.as_claimed().update(heartbeat=Now(), **changes):
+                raise Lost
+            yield
+
+    def store(self, path: Path) -> None:
+        """Keeps a file for download, in parts, so that neither side holds all of it in memory."""
+        with self.held():
+            self.parts.filter(name=path.name).delete()
+        with path.open("rb") as file:
+            for _ in range(path.stat().st_size // PART_BYTES + 1):
+                block = file.read(PART_BYTES)
+                content = zlib.compress(block, 1)
+                with self.held():
+                    self.parts.create(name=path.name, size=len(block), content=content)
+
+    async def read(self, name: str) -> AsyncIterator[bytes]:
+        parts = self.parts.filter(name=name).order_by("pk")
+        for pk in [pk async for pk in parts.values_list("pk", flat=True)]:
+            yield zlib.decompress((await parts.aget(pk=pk)).content)
+
+    def prepare(self, folder: Path) -> Task:
+        """Lays out the inputs in an empty folder, and returns what a child process is to call."""
+        raise NotImplementedError
+
+    def salvage(self, folder: Path) -> None:
+        """Takes what is worth keeping however the child ended."""
+
+    def collect(self, folder: Path) -> None:
+        """Stores the large outputs of a child that succeeded, in many short transactions."""
+
+    def keep(self, folder: Path, outcome: Any) -> None:
+        """Stores the outcome, in the transaction that marks the job done."""
+        raise NotImplementedError
+
+
+class Event(models.Model):
+    """One entry of a job's log. A viewer's cursor is the last number that it has seen."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="events", db_index=False)
+    number = models.PositiveIntegerField()
+    text = models.TextField()  # JSON, passed to viewers as it stands
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["job", "number"], name="one_event_per_number"),)
+
+
+class Part(models.Model):
+    """A compressed piece of a file that a job made."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="parts")
+    name = models.CharField(max_length=100)
+    size = models.PositiveIntegerField()
+    content = models.BinaryField()

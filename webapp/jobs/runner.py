@@ -1,0 +1,127 @@
+"""Runs one claimed job: starts its child, keeps its log, and holds it to the limits."""
+
+import logging
+import multiprocessing.forkserver
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import InterfaceError, OperationalError
+from django.db.models import Max
+from django.db.models.functions import Now
+
+from sailir_core.errors import InputError
+from webapp import limits
+from webapp.jobs.child import Child, event_text
+from webapp.jobs.models import Event, Job, Lost
+from webapp.jobs.wake import wake_viewers
+
+logger = logging.getLogger(__name__)
+BEAT_SECONDS = 0.25
+# A sample is logged when the run has grown by this share, so a day's run has under a thousand.
+SAMPLE_GROWTH = 0.01
+stopping = threading.Event()
+
+
+class Failed(Exception):
+    """Ends the job, with a reason for its owner."""
+
+
+class Interrupted(Exception):
+    """The worker is shutting down."""
+
+
+def warm_up() -> None:
+    multiprocessing.forkserver.ensure_running()
+
+
+def perform(claimed: Job) -> None:
+    try:
+        job: Job = getattr(claimed, claimed.kind)
+        job.attempt, job.worker = claimed.attempt, claimed.worker
+        with tempfile.TemporaryDirectory(prefix="sailir-job-") as folder:
+            Run(job, Path(folder)).complete()
+    except (Lost, ObjectDoesNotExist):
+        pass
+    except Interrupted:
+        claimed.as_claimed().update(state=Job.State.QUEUED)
+    except EOFError:  # something killed the child
+        claimed.as_claimed().lose()
+    except (OperationalError, InterfaceError):
+        raise  # the database is away; the job is recovered when its heartbeat is missed
+    except Exception as error:
+        if not isinstance(error, Failed | InputError):
+            logger.exception("job %s failed", claimed.pk)
+            error = Failed(f"An internal error ({type(error).__name__}) stopped it. The worker's log has more.")
+        claimed.as_claimed().update(state=Job.State.FAILED, error=str(error), finished=Now())
+    wake_viewers(claimed.pk)
+
+
+class Run:
+    def __init__(self, job: Job, folder: Path) -> None:
+        self.job, self.folder = job, folder
+        self.start = time.monotonic()
+        self.logged: int = job.events.aggregate(last=Max("number"))["last"] or 0
+        self.waiting = [event_text("start", attempt=job.attempt, worker=job.worker)]
+        self.progress: dict[str, Any] = {}
+        self.memory_mb = self.peak_mb = 0
+        self.next_sample = 0.0
+
+    def complete(self) -> None:
+        child = Child(self.job.prepare(self.folder))
+        try:
+            outcome = self.follow(child)
+        finally:
+            child.stop()
+            with suppress(Lost):
+                self.beat(last=True)
+            self.job.salvage(self.folder)
+        self.job.collect(self.folder)
+        with self.job.held(state=Job.State.DONE, finished=Now()):
+            self.job.keep(self.folder, outcome)
+
+    def follow(self, child: Child) -> Any:
+        while True:
+            self.memory_mb = child.memory_mb() or self.memory_mb
+            self.beat()
+            self.enforce()
+            deadline = time.monotonic() + BEAT_SECONDS
+            while (left := deadline - time.monotonic()) > 0 and child.pipe.poll(left):
+                match child.pipe.recv():
+                    case "event", text:
+                        self.waiting.append(text)
+                    case "progress", progress:
+                        self.progress = progress
+                    case "failed", reason:
+                        raise Failed(reason)
+                    case "done", outcome:
+                        self.memory_mb = child.memory_mb() or self.memory_mb
+                        return outcome
+
+    def enforce(self) -> None:
+        if stopping.is_set():
+            raise Interrupted
+        if self.memory_mb > limits.MAX_JOB_MB:
+            raise Failed(f"It used {self.memory_mb:,} MB of memory, past the limit of {limits.MAX_JOB_MB:,} MB.")
+        if time.monotonic() - self.start > limits.MAX_JOB_SECONDS:
+            raise Failed(f"It ran past the time limit of {limits.MAX_JOB_SECONDS:,} seconds.")
+
+    def beat(self, last: bool = False) -> None:
+        elapsed = time.monotonic() - self.start
+        self.peak_mb = max(self.peak_mb, self.memory_mb)
+        if last or elapsed >= self.next_sample:
+            self.next_sample = elapsed * (1 + SAMPLE_GROWTH)
+            counts = {name: self.progress.get(name, 0) for name in ("frontier", "episodes")}
+            # The peak since the last sample, so that thinning hides no spike.
+            self.waiting.append(event_text("sample", seconds=round(elapsed, 2), memory_mb=self.peak_mb, **counts))
+            self.peak_mb = 0
+        events = [Event(job=self.job, number=n, text=text) for n, text in enumerate(self.waiting, self.logged + 1)]
+        with self.job.held(progress=self.progress | {"memory_mb": self.memory_mb}):
+            Event.objects.bulk_create(events)
+        self.logged += len(events)
+        self.waiting.clear()
+        wake_viewers(self.job.pk)

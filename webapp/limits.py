@@ -1,0 +1,23 @@
+"""What the site refuses. Each limit can be set in the environment as SAILIR_<its name>."""
+
+import os
+
+import psutil
+
+
+def _limit(name: str, default: int) -> int:
+    return int(os.environ.get(f"SAILIR_{name}") or default)
+
+
+MAX_UPLOAD_MB = _limit("MAX_UPLOAD_MB", 8)  # one list of integrals
+MAX_FAMILY_KB = _limit("MAX_FAMILY_KB", 256)  # each of Kira's two files
+MAX_MODEL_MB = _limit("MAX_MODEL_MB", 64)
+MAX_TARGETS = _limit("MAX_TARGETS", 100_000)
+MAX_QUEUED = _limit("MAX_QUEUED", 100)  # one user's jobs, waiting or running
+# These two are read by each worker, on its own machine.
+MAX_JOB_MB = _limit("MAX_JOB_MB", psutil.virtual_memory().total >> 21)
+MAX_JOB_SECONDS = _limit("MAX_JOB_SECONDS", 24 * 3600)
+# A running job whose worker has been silent this long goes back to the queue.
+MAX_SILENCE_SECONDS = _limit("MAX_SILENCE_SECONDS", 20)
+MAX_LOSSES = 3  # after which the job itself is taken to be what kills its workers
+MAX_SIGN_IN_FAILURES = 10  # for one name, in five minutes

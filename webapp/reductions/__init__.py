@@ -1,0 +1,1 @@
+"""Submitting reductions, watching them and fetching their results."""

@@ -1,0 +1,204 @@
+"""The one form behind both the submit page and the JSON API."""
+
+import json
+import re
+from typing import Any
+
+from django import forms
+from django.contrib.auth.models import User
+from flint import fmpz
+
+from sailir_core import api
+from sailir_core.api.reducing import MAX_PRIME, MIN_MEMORY_MB, MIN_PRIME
+from sailir_core.errors import InputError
+from sailir_core.formats.document import parse_yaml
+from webapp import limits
+from webapp.classifiers.models import ModelVersion
+from webapp.forms import Styled, TextField, TextFileField, TextFilesField, code
+from webapp.reductions.models import Reduction
+from webapp.reductions.tasks import check_count
+from webapp.topologies.models import Topology
+
+LIST_BYTES = limits.MAX_UPLOAD_MB << 20
+SUGGESTED_PRIME = 2**31 - 1
+OWN_FIELDS: dict[str, tuple[str, ...]] = {
+    Reduction.Mode.TARGETS: ("targets", "targets_file", "certificate"),
+    Reduction.Mode.JOB: ("job_file", "job_uploads", "job_lists", "certificate"),
+    Reduction.Mode.DERIVE: ("derive_by",),
+}
+
+
+def suggested_point(topology: Topology) -> str:
+    """Values with no simple relation among them."""
+    symbols = [name for name in topology.outline["symbols"][1:] if name != topology.outline["unit"]]
+    primes = (n for n in range(3, 10_000, 14) if fmpz(n).is_prime())
+    return ", ".join(["d=41/7", *(f"{name}={value}" for name, value in zip(symbols, primes, strict=False))])
+
+
+class ReductionForm(Styled, forms.Form):
+    targets = TextField(
+        LIST_BYTES,
+        label="Integrals to reduce",
+        help_text="In Kira's, FIRE's, LiteRed's, FeynCalc's or FORM's spelling, or sums: amp = 2*fam[..] - fam[..];",
+        widget=code(7),
+    )
+    targets_file = TextFileField(LIST_BYTES, label="Or upload a list", help_text="It is added to what you typed.")
+    job_uploads = TextFilesField(
+        LIST_BYTES,
+        label="The job file, and the lists that it names",
+        help_text="Select them together. Its exports come back as a zip of Kira's results folder.",
+    )
+    job_file = TextField(
+        limits.MAX_FAMILY_KB << 10, label="Or paste the job file", widget=code(7, "jobs:\n  - reduce_sectors: …")
+    )
+    job_lists = forms.JSONField(required=False, widget=forms.HiddenInput)
+    derive_by = forms.CharField(
+        label="Differentiate the masters by", max_length=250, widget=code(), help_text="One invariant, or several: s, t"
+    )
+    at = forms.CharField(
+        label="Point",
+        required=False,
+        max_length=5000,
+        widget=code(),
+        help_text="Values such as d=41/7, s=1. Symbols that you leave out stay symbolic.",
+    )
+    prime = forms.IntegerField(
+        label="Prime",
+        required=False,
+        min_value=MIN_PRIME,
+        max_value=MAX_PRIME - 1,
+        widget=code(),
+        help_text="Gives residues, at a point that fixes every symbol. Empty for exact coefficients.",
+    )
+    keep_scale = forms.BooleanField(required=False)
+    symmetries = forms.BooleanField(label="Use symmetries, for the fewest masters", required=False, initial=True)
+    preferred = TextField(
+        LIST_BYTES,
+        label="Preferred masters",
+        help_text="Optional. Kira's format, with linear combinations.",
+        widget=code(3),
+    )
+    preferred_file = TextFileField(LIST_BYTES, label="Or upload them")
+    strategy = forms.ChoiceField(label="Strategy", choices=Reduction.Strategy, initial=Reduction.Strategy.GUIDED)
+    model = forms.ModelChoiceField(ModelVersion.objects.none(), label="Model", required=False, empty_label=None)
+    beam_width = forms.IntegerField(label="Beam width", required=False, min_value=1, max_value=256)
+    fresh_book = forms.BooleanField(label="Search afresh, without the stored plans", required=False)
+    certificate = forms.BooleanField(label="Write a certificate for sailir verify", required=False)
+    threads = forms.IntegerField(label="Threads", required=False, min_value=1, max_value=256)
+    max_memory_mb = forms.IntegerField(label="Memory, in MB", required=False, min_value=MIN_MEMORY_MB, max_value=10**8)
+
+    def __init__(self, owner: User, topology: Topology, mode: str, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.owner, self.topology, self.mode = owner, topology, mode
+        self.count, self.caption = 0, "a Kira job"
+        fields: dict[str, Any] = self.fields
+        fields["derive_by"].initial = ", ".join(topology.outline["symbols"][1:2])
+        fields["keep_scale"].label = f"Keep {topology.outline['unit']}, which the kinematics set to one"
+        fields["model"].queryset = ModelVersion.objects.offered()
+        for name in ("beam_width", "threads", "max_memory_mb"):
+            fields[name].widget.attrs["placeholder"] = "automatic"
+        for name in {name for names in OWN_FIELDS.values() for name in names} - set(OWN_FIELDS[mode]):
+            del fields[name]
+
+    @property
+    def kept_lists(self) -> list[str]:
+        return list((self.cleaned_data if self.is_bound else self.initial).get("job_lists", ()))
+
+    def clean_prime(self) -> int | None:
+        if (prime := self.cleaned_data["prime"]) and not fmpz(prime).is_prime():
+            raise forms.ValidationError(f"{prime} is not a prime.")
+        return prime
+
+    def clean_derive_by(self) -> str:
+        names, invariants = (
+            self.cleaned_data["derive_by"].replace(",", " ").split(),
+            self.topology.outline["symbols"][1:],
+        )
+        if not names or not set(names) <= set(invariants):
+            raise forms.ValidationError(f"The invariants are: {', '.join(invariants) or 'none'}.")
+        return ",".join(names)
+
+    def clean_job_lists(self) -> dict[str, str]:
+        lists = self.cleaned_data["job_lists"] or {}
+        if not isinstance(lists, dict) or not all(isinstance(text, str) for text in lists.values()):
+            raise forms.ValidationError("Give the text of each file, by its name.")
+        return {TextField(255).clean(name): TextField(LIST_BYTES).clean(text) for name, text in lists.items()}
+
+    def _read_targets(self, parsed: api.Topology) -> None:
+        data = self.cleaned_data
+        if upload := data.get("targets_file"):
+            typed = data.get("targets", "").strip()
+            # What was typed goes last, so that an error's line number is the file's own.
+            self.show(
+                "targets", f"{upload}\n{typed}" if typed and typed != self.topology.sample_targets.strip() else upload
+            )
+        if "targets" in data and not self.has_error("targets_file"):
+            with self.blame("targets"):
+                if not (targets := api.parse_targets(data["targets"], parsed)):
+                    raise InputError("Give at least one integral.")
+                check_count(targets)
+                self.count, self.caption = len(targets), str(targets[0])[:300]
+
+    def _read_job(self) -> None:
+        """Only its syntax: a job's ranges may hold millions of integrals, so a worker reads the rest."""
+        data = self.cleaned_data
+        uploads = data.get("job_uploads", {})
+        jobs = [name for name, text in uploads.items() if re.search(r"^ *jobs[ \t]*:", text, re.MULTILINE)]
+        if len(jobs) > 1:
+            self.add_error("job_uploads", f"Upload one job file at a time: {' and '.join(jobs)} are job files.")
+        elif jobs:
+            self.show("job_file", uploads.pop(jobs[0]))
+        lists = data.get("job_lists", {}) | uploads
+        if sum(map(len, lists.values())) > LIST_BYTES:
+            self.add_error("job_uploads", f"Together the lists pass the limit of {limits.MAX_UPLOAD_MB} MB.")
+        else:
+            self.show("job_lists", json.dumps(lists))
+            data["job_lists"] = lists
+        if "job_file" in data and not self.has_error("job_uploads"):
+            with self.blame("job_file"):
+                parse_yaml(data["job_file"], "jobs.yaml").fields("the job file", ["jobs"])
+
+    def clean(self) -> dict[str, Any]:
+        data, parsed = self.cleaned_data, api.parse_family(*self.topology.files)
+        if self.mode == Reduction.Mode.TARGETS:
+            self._read_targets(parsed)
+        elif self.mode == Reduction.Mode.JOB:
+            self._read_job()
+        else:
+            self.caption = f"derivatives by {data.get('derive_by')}"
+        if upload := data.get("preferred_file"):
+            self.show("preferred", upload)
+        with self.blame("preferred"):
+            api.parse_preferred(data.get("preferred", ""), parsed)
+        with self.blame("at"):
+            point = api.parse_point(data.get("at", ""), parsed)
+            data["at"] = ",".join(f"{name}={value}" for name, value in point.items())
+            unit = None if data["keep_scale"] else parsed.kinematics.unit
+            left = [name for name in parsed.kinematics.field.symbols if name not in (*point, unit)]
+            if data.get("prime") and left:
+                raise InputError(f"With a prime, every symbol needs a value. Still open: {', '.join(left)}.")
+        default = ModelVersion.objects.offered().first()
+        data["model"] = None if data.get("strategy") == Reduction.Strategy.EXACT else data.get("model") or default
+        return data
+
+    def submit(self) -> Reduction | None:
+        """The queued reduction, or None if the form has errors."""
+        if not self.is_valid():
+            return None
+        reduction = Reduction(
+            owner=self.owner,
+            mode=self.mode,
+            topology=self.topology if self.topology.pk else None,
+            name=self.topology.name,
+            families_yaml=self.topology.families_yaml,
+            kinematics_yaml=self.topology.kinematics_yaml,
+            caption=self.caption,
+            target_count=self.count,
+            **{name: self.cleaned_data[name] for name in Reduction.CHOICES if name in self.fields},
+        )
+        try:
+            reduction.submit()
+        except forms.ValidationError as error:
+            self.add_error(None, error)
+            return None
+        return reduction

@@ -1,0 +1,167 @@
+from __future__ import annotations
+
+import json
+import shlex
+from functools import partial
+from itertools import islice
+from pathlib import Path, PurePath
+from typing import Any
+
+from django.db import models
+from django.urls import reverse
+
+from sailir_core import api
+from webapp.archives import config_files, file_stem
+from webapp.classifiers.models import ModelVersion
+from webapp.jobs.child import Task
+from webapp.jobs.models import Job
+from webapp.reductions import tasks
+from webapp.topologies.models import FamilyJob, Topology
+
+ROWS_PER_WRITE = 500
+
+
+class Reduction(FamilyJob):
+    """Targets reduced to masters or, with `derive_by`, the masters' differential equations."""
+
+    class Strategy(models.TextChoices):
+        GUIDED = "guided", "Guided: the classifier first, then exact search"
+        EXACT = "exact", "Exact search alone"
+        PAPER = "paper", "As published: no plan is reused"
+
+    # What the submit form and the JSON API set, and what a retry copies.
+    CHOICES = (
+        *("targets", "job_file", "job_lists", "derive_by", "at", "prime", "symmetries", "preferred", "strategy"),
+        *("model", "beam_width", "fresh_book", "keep_scale", "certificate", "threads", "max_memory_mb"),
+    )
+
+    class Mode(models.TextChoices):
+        TARGETS = "targets"
+        JOB = "job"
+        DERIVE = "derive"
+
+    mode = models.CharField(max_length=10, choices=Mode, default=Mode.TARGETS)
+    topology = models.ForeignKey(Topology, models.SET_NULL, null=True)
+    name = models.CharField(max_length=100)  # the topology's, when it was submitted
+    caption = models.CharField(max_length=300)  # its first target
+    target_count = models.PositiveIntegerField(default=0)
+    targets = models.TextField(blank=True)
+    job_file = models.TextField(blank=True)
+    job_lists = models.JSONField(default=dict)  # the text of each file that the job names
+    derive_by = models.TextField(blank=True)  # invariants, with commas
+    at = models.TextField(blank=True)
+    prime = models.BigIntegerField(null=True)
+    keep_scale = models.BooleanField(default=False)
+    symmetries = models.BooleanField(default=True)
+    preferred = models.TextField(blank=True)
+    strategy = models.CharField(max_length=10, choices=Strategy, default=Strategy.GUIDED)
+    model = models.ForeignKey(ModelVersion, models.PROTECT, null=True)
+    beam_width = models.PositiveIntegerField(null=True)
+    fresh_book = models.BooleanField(default=False)
+    certificate = models.BooleanField(default=False)
+    threads = models.PositiveIntegerField(null=True)
+    max_memory_mb = models.PositiveIntegerField(null=True)
+    summary = models.JSONField(null=True)
+
+    def __str__(self) -> str:
+        return f"Reduction {self.pk} of {self.name}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("viewer", args=[self.pk])
+
+    def again(self) -> Reduction:
+        names = ("owner", "mode", "topology", "name", "files", "caption", "target_count", *self.CHOICES)
+        return Reduction(**{name: getattr(self, name) for name in names})
+
+    @property
+    def coefficients(self) -> str:
+        return f"modulo {self.prime}" if self.prime else "exact, with values set" if self.at else "symbolic"
+
+    def file_name(self, download: str) -> str:
+        suffix = {**api.FORMATS, tasks.CERTIFICATE: "-certificate.jsonl", tasks.KIRA: "-results.zip"}[download]
+        return f"{file_stem(self.name)}-{self.pk}{suffix}"
+
+    def inputs(self) -> dict[str, str | bytes]:
+        paths = self.summary["job_paths"] if self.summary else {}
+        lists = {paths.get(name, name): text for name, text in self.job_lists.items()}
+        files: dict[str, str | bytes] = {path: text for path, text in lists.items() if tasks.is_inside(PurePath(path))}
+        named = {"targets.txt": self.targets, "jobs.yaml": self.job_file, "sailir-masters.txt": self.preferred}
+        files |= {name: text for name, text in named.items() if text.strip()} | config_files(*self.files)
+        if self.model and not self.model.shipped:
+            files["model.safetensors"] = bytes(self.model.weights)
+        return files
+
+    def command_line(self) -> str:
+        """Reproduces this run, in the folder that `inputs` make."""
+        reduce = ["reduce", "jobs.yaml"] if self.job_file else ["reduce", ".", "targets.txt"]
+        words = ["sailir", *(["derive", ".", "--by", self.derive_by] if self.derive_by else reduce)]
+        values = {
+            "at": self.at,
+            "prime": self.prime,
+            "masters": self.preferred.strip() and "sailir-masters.txt",
+            "strategy": self.strategy,
+            "model": self.model and not self.model.shipped and "model.safetensors",
+            "beam-width": self.beam_width,
+            "threads": self.threads,
+            "max-memory": self.max_memory_mb,
+            "certificate": self.certificate and "certificate.jsonl",
+        }
+        words += [word for name, value in values.items() if value for word in (f"--{name}", str(value))]
+        flags = {
+            "--no-symmetries": not self.symmetries,
+            "--fresh-book": self.fresh_book,
+            "--keep-scale": self.keep_scale,
+        }
+        return shlex.join(words + [flag for flag, wanted in flags.items() if wanted])
+
+    def prepare(self, folder: Path) -> Task:
+        options = api.Options(
+            prime=self.prime,
+            symmetries=self.symmetries,
+            strategy=self.strategy,
+            model=self.model.write_to(folder) if self.model else None,
+            beam_width=self.beam_width,
+            fresh_book=self.fresh_book,
+            threads=self.threads,
+            max_memory_mb=self.max_memory_mb,
+            book=self.lend_books(folder),
+        )
+        asked = {name: getattr(self, name) for name in self.CHOICES if name in tasks.Request.__annotations__}
+        return partial(tasks.reduce, tasks.Request(self.files, options, **asked), folder)
+
+    def collect(self, folder: Path) -> None:
+        for path in (folder / tasks.DOWNLOADS).iterdir():
+            self.store(path)
+        with self.held():
+            self.rows.all().delete()  # an earlier attempt may have got this far
+        with (folder / tasks.ROWS).open() as lines:
+            while rows := [Row(reduction=self, **json.loads(line)) for line in islice(lines, ROWS_PER_WRITE)]:
+                with self.held():
+                    Row.objects.bulk_create(rows)
+
+    def keep(self, folder: Path, outcome: Any) -> None:
+        Reduction.objects.filter(pk=self.pk).update(summary=outcome, target_count=sum(outcome["statuses"].values()))
+
+
+class Row(models.Model):
+    """One target of a result, as the results page shows it."""
+
+    reduction = models.ForeignKey(Reduction, models.CASCADE, related_name="rows")
+    target = models.TextField()
+    status = models.CharField(max_length=10)
+    terms = models.JSONField()
+    omitted = models.PositiveIntegerField()
+
+
+class WorkedExample(Job):
+    """The paper's worked example under one model and under the two naive policies. It belongs to no user."""
+
+    QUICK = True
+
+    model = models.OneToOneField(ModelVersion, models.CASCADE)
+
+    def prepare(self, folder: Path) -> Task:
+        return partial(tasks.worked_example, self.model.write_to(folder))
+
+    def keep(self, folder: Path, outcome: Any) -> None:
+        """Its log is all there is."""

@@ -1,0 +1,150 @@
+from contextlib import suppress
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.core.paginator import Paginator
+from django.db import IntegrityError
+from django.db.models import QuerySet, Sum
+from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from sailir_core import api
+from sailir_core.family.integral import MAX_EXCESS
+from webapp import limits
+from webapp.archives import archive
+from webapp.classifiers.models import ModelVersion
+from webapp.forms import UserRequest
+from webapp.jobs.models import Job
+from webapp.reductions.forms import SUGGESTED_PRIME, ReductionForm, suggested_point
+from webapp.reductions.models import Reduction, WorkedExample
+from webapp.reductions.tasks import CERTIFICATE, KIRA
+from webapp.topologies.views import visible
+
+PAGE = 20
+MAX_SYMBOLIC = 3  # with more symbols than this, the form starts at a numeric point, which is quick
+BULKY = ("targets", "job_file", "job_lists", "preferred", "families_yaml", "kinematics_yaml")
+FORMAT_NAMES = {
+    "json": "JSON",
+    "form": "FORM",
+    "formfill": "FORM table",
+    "fire": "FIRE",
+    "latex": "LaTeX",
+    KIRA: "Kira results",
+}
+POLICIES = (
+    ("model", "The classifier", "Beam search over the actions that the default model scores highest."),
+    ("lowest-weight", "Lowest weight", "Tries every action, and takes the one that leaves the lowest weight."),
+    ("fewest-terms", "Fewest terms", "Tries every action, and takes the one that leaves the fewest terms."),
+)
+
+
+def mine(request: UserRequest) -> QuerySet[Reduction]:
+    return Reduction.objects.filter(owner=request.user).defer(*BULKY).order_by("-pk")
+
+
+def own(request: UserRequest, pk: int) -> Reduction:
+    return get_object_or_404(Reduction, owner=request.user, pk=pk)
+
+
+def submit(request: UserRequest, pk: int, mode: str) -> HttpResponse:
+    topology = visible(request, pk)
+    point = {"at": suggested_point(topology), "prime": SUGGESTED_PRIME}
+    initial: dict[str, Any] = {"targets": topology.sample_targets}
+    if (like := request.GET.get("like", "")).isdecimal():
+        earlier = own(request, int(like[:18]))
+        initial = {name: getattr(earlier, name) for name in Reduction.CHOICES}
+    elif topology.sample_targets and len(topology.outline["symbols"]) > MAX_SYMBOLIC and mode == Reduction.Mode.TARGETS:
+        initial |= point
+    data = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = ReductionForm(request.user, topology, mode, *data, initial=initial)
+    if reduction := form.submit():
+        return redirect(reduction)
+    context: dict[str, Any] = {"form": form, "topology": topology, "mode": mode, "point": point}
+    context |= {"limits": limits, "max_excess": MAX_EXCESS}
+    return render(request, "reductions/submit.html", context)
+
+
+def listing(request: UserRequest) -> HttpResponse:
+    page = Paginator(mine(request).defer("summary"), PAGE).get_page(request.GET.get("page"))
+    return render(request, "reductions/list.html", {"page": page, "busy": any(job.unfinished for job in page)})
+
+
+def viewer(request: UserRequest, pk: int) -> HttpResponse:
+    names = dict(ModelVersion.objects.values_list("checksum", "name"))
+    context = {"reduction": get_object_or_404(mine(request), pk=pk), "model_names": names}
+    return render(request, "reductions/viewer.html", context)
+
+
+def results(request: UserRequest, pk: int) -> HttpResponse:
+    reduction = own(request, pk)
+    rows = reduction.rows.order_by("pk") if reduction.state == Job.State.DONE else reduction.rows.none()
+    status, wanted = request.GET.get("status", ""), "".join(request.GET.get("find", "").replace("\0", "").split())
+    if status in ("reduced", "master", "zero", "failed"):
+        rows = rows.filter(status=status)
+    page = Paginator(rows.filter(target__contains=wanted[:300]), PAGE).get_page(request.GET.get("page"))
+    sizes = download_sizes(reduction)
+    files = [{"key": key, "name": FORMAT_NAMES.get(key, key.capitalize()), "size": size} for key, size in sizes.items()]
+    context = {"reduction": reduction, "page": page, "downloads": files, "status": status, "find": wanted}
+    return render(request, "reductions/results.html", context)
+
+
+def download_sizes(reduction: Reduction) -> dict[str, int]:
+    if reduction.state != Job.State.DONE:
+        return {}
+    sizes = dict(reduction.parts.values_list("name").annotate(Sum("size")))
+    return {name: sizes[name] for name in (KIRA, *api.FORMATS, CERTIFICATE) if name in sizes}
+
+
+def download(request: UserRequest, pk: int, name: str) -> HttpResponseBase:
+    reduction = get_object_or_404(mine(request), pk=pk)
+    if name not in (sizes := download_sizes(reduction)):
+        raise Http404("This reduction has no such download.")
+    headers = {
+        "Content-Disposition": f'attachment; filename="{reduction.file_name(name)}"',
+        "Content-Length": str(sizes[name]),
+    }
+    return StreamingHttpResponse(reduction.read(name), content_type="application/octet-stream", headers=headers)
+
+
+def inputs(request: UserRequest, pk: int) -> HttpResponse:
+    reduction = own(request, pk)
+    return archive(f"{reduction.name}-{pk}-inputs", reduction.inputs())
+
+
+@require_POST
+def cancel(request: UserRequest, pk: int) -> HttpResponse:
+    reduction = get_object_or_404(mine(request), pk=pk)
+    reduction.cancel()
+    return redirect("reductions" if "list" in request.POST else reduction)
+
+
+@require_POST
+def retry(request: UserRequest, pk: int) -> HttpResponse:
+    reduction = own(request, pk).again()
+    try:
+        reduction.submit()
+    except ValidationError as error:
+        messages.error(request, error.message)
+        return redirect("reductions")
+    return redirect(reduction)
+
+
+@require_POST
+def delete(request: UserRequest, pk: int) -> HttpResponse:
+    own(request, pk).discard()
+    messages.success(request, f"Reduction {pk} is deleted.")
+    return redirect("reductions")
+
+
+def worked_example(request: UserRequest) -> HttpResponse:
+    model = get_object_or_404(ModelVersion, is_default=True)
+    examples = WorkedExample.objects.filter(model=model)
+    if request.method == "POST":
+        examples.filter(state=Job.State.FAILED).delete()
+        return redirect("worked-example")
+    if not examples.exists():
+        with suppress(IntegrityError):
+            WorkedExample(model=model).submit()
+    return render(request, "reductions/worked_example.html", {"job": examples.get(), "policies": POLICIES})

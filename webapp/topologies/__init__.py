@@ -1,0 +1,1 @@
+"""Defining families and looking at them."""

@@ -1,0 +1,117 @@
+from __future__ import annotations
+
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import models, transaction
+from django.urls import reverse
+
+from sailir_core import api
+from sailir_core.api.files import FAMILIES, KINEMATICS
+from webapp.jobs.child import Task
+from webapp.jobs.models import Job
+from webapp.topologies import tasks
+from webapp.topologies.books import PlanBook
+from webapp.topologies.outline import outline
+
+
+class Topologies(models.QuerySet["Topology"]):
+    def visible_to(self, user: User) -> Topologies:
+        return self.filter(models.Q(owner=user) | models.Q(owner=None))
+
+
+class Topology(models.Model):
+    """Kira's two files. A topology without an owner is a shipped example."""
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True)
+    name = models.CharField(max_length=100)
+    families_yaml = models.TextField()
+    kinematics_yaml = models.TextField()
+    fields = models.JSONField(null=True)  # what was typed, if the files were made from the form
+    outline = models.JSONField()
+    sample_targets = models.TextField(blank=True)
+    changed = models.DateTimeField(auto_now=True)
+
+    objects = Topologies.as_manager()
+
+    class Meta:
+        verbose_name_plural = "topologies"
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("topology", args=[self.pk])
+
+    @property
+    def files(self) -> tuple[str, str]:
+        return self.families_yaml, self.kinematics_yaml
+
+    @property
+    def description(self) -> str:
+        """The comment that opens the families file."""
+        first = self.families_yaml.partition("\n")[0]
+        return first.lstrip("# ")[:200] if first.startswith("#") else ""
+
+    def define(self, families_yaml: str, kinematics_yaml: str) -> None:
+        changed = self.files != (families_yaml, kinematics_yaml)
+        self.families_yaml, self.kinematics_yaml = families_yaml, kinematics_yaml
+        self.outline = outline(*self.files)
+        with transaction.atomic():
+            self.save()
+            if changed:
+                Survey.objects.filter(topology=self).delete()
+
+    @classmethod
+    def install_examples(cls) -> None:
+        for name, folder in api.examples().items():
+            example = cls.objects.filter(owner=None, name=name).first() or cls(name=name)
+            example.sample_targets = (folder / "targets.txt").read_text()
+            example.define(*((folder / "config" / file).read_text() for file in (FAMILIES, KINEMATICS)))
+
+
+class FamilyJob(Job):
+    """A job with its own copy of Kira's files, so that editing a topology changes no past job."""
+
+    families_yaml = models.TextField(editable=False)
+    kinematics_yaml = models.TextField(editable=False)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def files(self) -> tuple[str, str]:
+        return self.families_yaml, self.kinematics_yaml
+
+    @files.setter
+    def files(self, files: tuple[str, str]) -> None:
+        self.families_yaml, self.kinematics_yaml = files
+
+    @cached_property
+    def book_names(self) -> list[str]:
+        return [api.book_name(family) for family in api.parse_family(*self.files).families.values()]
+
+    def lend_books(self, folder: Path) -> Path:
+        PlanBook.lend(self.book_names, folder / "books")
+        return folder / "books"
+
+    def salvage(self, folder: Path) -> None:
+        PlanBook.take_back(self.book_names, folder / "books")
+
+
+class Survey(FamilyJob):
+    """Finds a topology's non-zero sectors and masters."""
+
+    QUICK = True
+
+    topology = models.OneToOneField(Topology, models.CASCADE)
+    found = models.JSONField(null=True)
+
+    def prepare(self, folder: Path) -> Task:
+        return partial(tasks.survey, *self.files, self.lend_books(folder))
+
+    def keep(self, folder: Path, outcome: Any) -> None:
+        Survey.objects.filter(pk=self.pk).update(found=outcome)
