@@ -1,6 +1,7 @@
 """Keeps the site's processes running, and takes them along when it ends."""
 
 import logging
+import os
 import shutil
 import signal
 import subprocess
@@ -49,7 +50,7 @@ class Supervisor:
         # The broker goes last: the others use it to hand their work back.
         self._stop([service for service in self.services if service.name != "broker"])
         self._stop(self.services)
-        self.warden.kill()
+        os.killpg(self.warden.pid, signal.SIGKILL)
         self.warden.wait()
         shutil.rmtree(self.folder, ignore_errors=True)
 

@@ -19,9 +19,8 @@ from sailir_core.errors import Cancelled, InputError
 Message = tuple[Literal["event", "progress", "done", "failed"], Any]
 GRACE_SECONDS = 1.0  # for a child that is asked to stop to save the plans that it found
 
-# Children fork from a clean process that has the engine imported, so a small job starts at once.
 context = multiprocessing.get_context("forkserver")
-context.set_forkserver_preload(["webapp.jobs.child", "webapp.reductions.tasks"])
+context.set_forkserver_preload(["webapp.jobs.preload"])
 
 
 class Report:
@@ -47,6 +46,13 @@ Task = Callable[[Report], Any]
 
 def event_text(type: str, **fields: Any) -> str:
     return json.dumps({"type": type, **fields}, separators=(",", ":"), allow_nan=False)
+
+
+def warm_up() -> None:
+    """Waits until children can start. The first time after installing, that means compiling the kernels."""
+    process = context.Process()
+    process.start()
+    process.join()
 
 
 class Child:

@@ -1,7 +1,6 @@
 """Runs one claimed job: starts its child, keeps its log, and holds it to the limits."""
 
 import logging
-import multiprocessing.forkserver
 import tempfile
 import threading
 import time
@@ -33,10 +32,6 @@ class Failed(Exception):
 
 class Interrupted(Exception):
     """The worker is shutting down."""
-
-
-def warm_up() -> None:
-    multiprocessing.forkserver.ensure_running()
 
 
 def perform(claimed: Job) -> None:

@@ -25,7 +25,7 @@ class Reduction(FamilyJob):
     """Targets reduced to masters or, with `derive_by`, the masters' differential equations."""
 
     class Strategy(models.TextChoices):
-        GUIDED = "guided", "Guided: the classifier first, then exact search"
+        GUIDED = "guided", "Guided: classifier, then exact search"
         EXACT = "exact", "Exact search alone"
         PAPER = "paper", "As published: no plan is reused"
 

@@ -19,6 +19,9 @@ def draw(graph: Graph, cut: int) -> dict[str, Any]:
     entries = [vertex for vertex, leg in enumerate(graph.legs) if leg]
     links = {(min(edge.ends), max(edge.ends)): 1.0 for edge in graph.edges if edge.ends[0] != edge.ends[1]}
     points = _layout(count + len(entries), links | {(vertex, tip): LEG for tip, vertex in enumerate(entries, count)})
+    for tip, vertex in enumerate(entries, count):  # a leg points away from the lines that it meets
+        away = sum(_unit(points[vertex] - points[a + b - vertex]) for a, b in links if vertex in (a, b))
+        points[tip] = points[vertex] + LEG * _unit(away) if abs(away) > 0.3 else points[tip]
     centre, curves = points[:count].mean(), _curves(graph, points)
 
     outline = np.array([*points, *(_middle(curve) for curve in curves)])

@@ -113,5 +113,8 @@ class Survey(FamilyJob):
     def prepare(self, folder: Path) -> Task:
         return partial(tasks.survey, *self.files, self.lend_books(folder))
 
+    def salvage(self, folder: Path) -> None:
+        """Its plans are left out of the book, so that looking at a topology does not change its first reduction."""
+
     def keep(self, folder: Path, outcome: Any) -> None:
         Survey.objects.filter(pk=self.pk).update(found=outcome)

@@ -15,6 +15,7 @@ const LONG_NUMBER = 40;
 
 const math = (...children) => mathml("math", { displaystyle: "true" }, ...children);
 const operator = (sign, attributes = {}) => mathml("mo", { stretchy: "false", ...attributes }, sign.replace("-", "−"));
+const partial = () => mathml("mi", { mathvariant: "normal" }, "∂");
 const tight = (sign) => operator(sign, { lspace: "0", rspace: "0" });
 
 export function symbol(name) {
@@ -23,13 +24,16 @@ export function symbol(name) {
   return digits || word ? mathml("msub", {}, base, mathml(digits ? "mn" : "mi", {}, digits ?? word)) : base;
 }
 
+const raised = (base, power) =>
+  base.localName === "msub" ? mathml("msubsup", {}, ...base.children, power) : mathml("msup", {}, base, power);
+
 // The tokens as MathML, in runs between which a line may break.
 function runs(tokens) {
   const found = [[]];
   for (let i = 0; i < tokens.length; i++) {
     const token = tokens[i];
     const run = found.at(-1);
-    if (token === "^") run.push(mathml("msup", {}, run.pop(), mathml("mn", {}, tokens[++i])));
+    if (token === "^") run.push(raised(run.pop(), mathml("mn", {}, tokens[++i])));
     else if (/^[A-Za-z]/.test(token)) run.push(symbol(token));
     else if (/^\d/.test(token)) {
       const [first, ...rest] = token.match(new RegExp(`.{1,${LONG_NUMBER}}`, "g"));
@@ -91,8 +95,14 @@ export function indices(text, brackets = "[]") {
   return math(tight(brackets[0]), entries.flatMap((entry, place) => (place ? [comma(), entry] : [entry])), tight(brackets[1]));
 }
 
-// `fam[1,1,-2]`, or the name of a sum.
+// `fam[1,1,-2]`, `diff[fam[1,1,-2],s]`, or the name of a sum.
 export function integral(text) {
+  const [, master, by] = text.match(/^diff\[(.+),(\w+)\]$/) ?? [];
+  if (by) {
+    const derivative = integral(master);
+    derivative.prepend(mathml("msub", {}, partial(), symbol(by)), mathml("mspace", { width: "0.2em" }));
+    return derivative;
+  }
   const [, name, list] = text.match(/^(\w+)\[([-\d,]+)\]$/) ?? [];
   if (!name) return math(mathml("mtext", {}, text));
   const typeset = indices(list);
@@ -105,7 +115,7 @@ export function identity(name) {
   const [, by, along] = name.match(/^d(\w+)\.(\w+)$/) ?? [];
   if (!by) return math(runs(name.match(TOKEN)));
   const dot = operator("·", { lspace: "0.12em", rspace: "0.12em" });
-  return math(mathml("msub", {}, mathml("mi", { mathvariant: "normal" }, "∂"), symbol(by)), dot, symbol(along));
+  return math(mathml("msub", {}, partial(), symbol(by)), dot, symbol(along));
 }
 
 // Replaces the text of the marked elements under `root`. It stays readable without scripts.

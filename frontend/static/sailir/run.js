@@ -33,11 +33,11 @@ function note(text) {
 }
 
 function headline({ state, progress, error, attempt, seconds }) {
-  if (state === "queued") return attempt ? "Its worker stopped. Waiting for another." : "Waiting for a free worker.";
+  if (state === "queued") return attempt ? "Its worker stopped. Waiting for another." : "Waiting for a free worker. After installing, workers first take a minute to compile.";
   if (state === "done") return `Finished in ${duration(seconds)}.`;
   if (state === "failed") return error;
   if (state === "cancelled") return "Cancelled.";
-  if (!progress.stage) return "Starting. The first run on a machine also compiles the kernels.";
+  if (!progress.stage) return "Starting…";
   const stage = STAGES[progress.stage] ?? progress.stage;
   return progress.total ? `${stage}: ${number(progress.done)} of ${number(progress.total)}` : `${stage}…`;
 }
@@ -98,7 +98,7 @@ function plotSectors({ sectors = [], sector_count: total = 0 }) {
         hovertemplate: "sector %{x}: %{y:,} episodes<extra></extra>",
       },
     ],
-    x: { title: "sector", type: "category" },
+    x: { title: "sector", type: "category", showgrid: false },
     y: { title: "episodes", rangemode: "nonnegative" },
   });
   plot(byId("sector-plot"), figure, PLOT_PAUSE);

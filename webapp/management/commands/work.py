@@ -8,7 +8,8 @@ from django.db import Error, connection
 
 from webapp.jobs import actors
 from webapp.jobs.models import Job
-from webapp.jobs.runner import stopping, warm_up
+from webapp.jobs.runner import stopping
+from webapp.jobs.child import warm_up
 
 logger = logging.getLogger(__name__)
 PATROL_SECONDS = 2
@@ -19,8 +20,8 @@ class Command(BaseCommand):
     requires_system_checks = ()
 
     def handle(self, *_: Any, **options: Any) -> None:
-        signal.signal(signal.SIGTERM, lambda *_: stopping.set())
         warm_up()
+        signal.signal(signal.SIGTERM, lambda *_: stopping.set())
         worker = dramatiq.Worker(actors.broker, worker_threads=1, worker_timeout=100)
         worker.start()
         while not stopping.is_set():
