@@ -75,6 +75,8 @@ def request_of(arguments: argparse.Namespace) -> Request:
     if arguments.masters:
         preferred = api.parse_preferred(read_text(arguments.masters), topology, str(arguments.masters))
         inputs.append(arguments.masters)
+        if not preferred:
+            raise InputError("there is no integral in this file", str(arguments.masters))
         if job and job.preferred:
             note(f"{arguments.masters} replaces the job's preferred masters")
     with located("--at"):

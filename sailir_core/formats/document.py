@@ -87,15 +87,17 @@ class Node:
 def parse_yaml(text: str, source: str) -> Node:
     if len(text) > MAX_SIZE:
         raise InputError(f"the file is longer than {MAX_SIZE:,} characters", source)
-    text = "\n".join(map(_without_tabs, re.split(r"\r\n|\r|\n", text.removeprefix("\ufeff"))))
+    # Text copied from a web page has no-break spaces.
+    lines = list(map(_without_tabs, re.split(r"\r\n|\r|\n", text.removeprefix("\ufeff").replace("\xa0", " "))))
     try:
-        events = yaml.parse(text, Loader=yaml.CBaseLoader)
+        events = yaml.parse("\n".join(lines), Loader=yaml.CBaseLoader)
         roots = [_node(next(events), events, source, {}, 0) for e in events if isinstance(e, yaml.DocumentStartEvent)]
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         start = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
-        tab = mark and text.split("\n", mark.line)[-1].lstrip(" ").startswith("\t")
-        problem = "indent with spaces, not tabs" if tab else f"{error.problem}{start}"
+        shown = lines[mark.line].lstrip(" ") if mark and mark.line < len(lines) else ""
+        problem = f"{error.problem}{start}" + (f", at {quoted(shown)}" if shown else "")
+        problem = "indent with spaces, not tabs" if shown.startswith("\t") else problem
         raise InputError(f"not valid YAML: {problem}", source, mark.line + 1 if mark else None) from None
     except (yaml.YAMLError, UnicodeError):
         raise InputError("not valid YAML: it holds a character that is not text", source) from None

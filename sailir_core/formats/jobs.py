@@ -96,6 +96,8 @@ class JobReader:
             self.selected += [target for keys in self.seeds for target in self._seeds(keys)]
         with root.blamed():
             job.targets = merged([self.selected, *(export.targets for export in job.exports)])
+        if self.lists and not job.targets:
+            raise root.error(f"there is no integral to reduce: {next(iter(self.lists))[0]} is empty")
         if not job.results and not job.exports:
             raise root.error("there is no job to do")
         return job
@@ -153,6 +155,8 @@ class JobReader:
                     parts.setdefault((span.family, span.family), []).extend(self._within(span, entry))
                 continue
             family, name, targets = self._list(entry)
+            if family:  # Even an empty list gets its file, which the user's next step may read.
+                parts.setdefault((family, name.replace("/", "")), [])
             for target in targets:
                 parts.setdefault((family or home_of(target, self.topology), name.replace("/", "")), []).append(target)
         for (family, name), targets in parts.items():

@@ -73,6 +73,7 @@ def test_sectors_and_cuts_start_at_line_one():
     [
         ("\n", "\r\n"),
         (": ", ":\t"),
+        (" ", "\xa0"),
         ("- [", "-\t["),
         ("kinematics:", "\ufeff---\nkinematics :\n\t# a comment\n\t"),
         ("[p1, p2, p3]", "[p1, p2, p3,]\n  outgoing_momenta: [p3]"),

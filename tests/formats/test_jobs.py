@@ -9,7 +9,14 @@ from sailir_core.family.integral import dots_of, rank_of, sector_of
 from sailir_core.formats.ranges import Range
 
 TWO = files.load_family(Path(__file__).parents[1] / "cases" / "missed_symmetry")
-FILES = {"both": "A[2,1,1]\nB[1,1,2]", "in/bare": "[1,1,3]", "basis": "A[2,0,0]", "other": "A[3,0,0]", "bad": "\nA[1]"}
+FILES = {
+    "empty": "",
+    "both": "A[2,1,1]\nB[1,1,2]",
+    "in/bare": "[1,1,3]",
+    "basis": "A[2,0,0]",
+    "other": "A[3,0,0]",
+    "bad": "\nA[1]",
+}
 
 
 def read(name):
@@ -94,6 +101,7 @@ def test_a_key_that_would_change_the_answer_is_refused_by_name(key):
         ("kira2math: {target: [[bad]]}", "^bad, line 2: .*1 index"),
         ("kira2math: {target: [{r: 2, s: 0}]}", "r is 2, but sector 7 of A has 3 lines"),
         ("kira2math: {target: [{r: 3}]}", "a range needs s"),
+        ("kira2math: {target: [[empty]]}", "no integral to reduce: empty is empty"),
         ("kira2math: {target: [{r: 999999999, s: 0}]}", "the limit is 100"),
         ("kira2math: {target: [[both]], reconstruct_mass: perhaps}", "true or false"),
         ("merge: {files2merge: [a]}", "merge jobs are not supported"),
