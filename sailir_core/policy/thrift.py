@@ -1,0 +1,144 @@
+"""Plans that cost less downstream: the model orders the equations of exact search, and prices the plans that result.
+
+Elimination stops at the first rows that lower the target, so their order decides the plan. Both scores are linear in
+counts that any family has, and need no torch. `tuning.py` fits their weights to the episodes of whole reductions.
+"""
+
+from collections.abc import Mapping
+from functools import cache, lru_cache
+
+import numpy as np
+
+from sailir_core.episode.exact import MAX_TERMS, plan_from, search, with_ring
+from sailir_core.episode.plan import Plan, Tier
+from sailir_core.episode.program import Program, compile_plan
+from sailir_core.episode.sector import Sector
+from sailir_core.episode.span import build, eliminate, useful
+from sailir_core.family.integral import Indices
+from sailir_core.family.sectors import sectors
+
+DRAFTS = 6  # orders of the equations that are tried
+MAX_SEEDS = 1500  # past this, a search is too slow to be repeated
+
+# Each feature, with its weight in the best rule that we found by hand. Tuning starts from there.
+SEED = {"dots": 1, "rank": 2, "steps on lines": 1, "steps on numerators": 1, "lean of dots": 0, "lean of rank": 0}
+SEED |= {"pull on dots": 0, "pull on rank": 0, "open lines": 0, "numerators": 0}
+ROW = {"obstacles": 0, "terms": 0.3, "Lorentz": 0, "divergence": 0, "leaks": 0}
+NOISE = {"on seeds": 1, "on rows": 1}
+CHILD = {"dots": 1.8, "rank": 1.6, "more dots": 0, "more rank": 0, "more of both": 0, "same weight": 0, "lean": 0}
+CHILD |= {"distance": 0, "lines lost": 0, "subsector's dots": 0, "subsector's rank": 0, "subsector's exits": 0}
+CHILD |= {"at the box's floor": -1}
+PROGRAM = {"actions": 0, "pinned lines": 0, "raised floors": 0}
+RULE = {
+    # The second row of `order` is added in tiers that take a dot away.
+    "order": np.array([[*SEED.values(), *ROW.values(), *NOISE.values()], [0] * len(SEED | ROW | NOISE)], np.float32),
+    "price": np.array([*CHILD.values(), *PROGRAM.values()], np.float32),
+}
+
+
+class Thrift:
+    """A `Finder`. Its plans count as exact search's."""
+
+    def __init__(self, weights: Mapping[str, np.ndarray] = RULE) -> None:
+        self.order, self.prices = weights["order"], weights["price"]
+        self._survey = lru_cache(32)(Survey)
+
+    def __call__(self, sector: Sector, target: Indices, tier: Tier) -> Plan | None:
+        return self.cheapest(sector, target, tier)[0]
+
+    def cheapest(self, sector: Sector, target: Indices, tier: Tier) -> tuple[Plan | None, float]:
+        first = search(sector, target, tier)
+        if first is None:
+            return None, np.inf
+        priced = ((plan, self.price(sector, plan)) for plan in dict.fromkeys([*self.drafts(sector, first, tier), first]))
+        return min(priced, key=lambda pair: pair[1])
+
+    def drafts(self, sector: Sector, first: Plan, tier: Tier) -> list[Plan]:
+        """Plans from the seeds up to one step farther out than those of `first`."""
+        excess, survey = sector.excess(first.origin), self._survey(sector)
+        needed = max(sum(map(abs, action.offset)) for action in first.actions)
+        seeds, most = np.empty((0, len(excess)), np.int64), min(MAX_SEEDS, MAX_TERMS // len(sector.terms.up))
+        for distance in range(min(needed + 1, max(needed, tier.reach)) + 1):
+            grown = with_ring(seeds, sector.layout, excess, tier.dots, tier.rank, distance, most)
+            seeds = grown if len(grown) < most else seeds
+        if not len(seeds):
+            return []
+        system = build(sector.terms, sector.numbers, sector.layout, seeds, excess)
+        rows = useful(system, np.arange(len(system.starts) - 1), 1)
+        seed, identity = np.divmod(rows, len(survey.identities))
+        weights = self.order[0] + (tier.dots < 0) * self.order[1]
+        by_seed, (by_size, *by_identity, by_leaks), (seed_noise, row_noise) = np.split(weights, [len(SEED), -len(NOISE)])
+        scores = (survey.of_seeds(seeds, excess) @ by_seed)[seed] + (survey.identities @ by_identity)[identity]
+        scores += by_size * np.log(np.diff(system.starts)[rows]) + by_leaks * ((seeds == 0) @ survey.leaks).flat[rows]
+        plans = []
+        for draft, noise in enumerate(_noise()):
+            shaken = scores + (draft > 0) * (seed_noise * noise[seed] + row_noise * noise[-1 - rows % len(noise)])
+            _, mix = eliminate(system, rows[np.argsort(shaken, kind="stable")], sector.numbers.modulus, True)
+            plans.append(plan_from(sector, first.origin, seeds, mix))
+        return [plan for plan in plans if plan]
+
+    def price(self, sector: Sector, plan: Plan) -> float:
+        """Grows with the logarithm of the episodes that replaying the plan is expected to cause."""
+        program = compile_plan(sector, plan)
+        if program is None:
+            return np.inf
+        least, most = program.box
+        own = np.log(len(plan.actions)), np.count_nonzero(least == most) / 2, np.count_nonzero(least) / 2
+        children = self._survey(sector).of_children(program) @ self.prices[: len(CHILD)]
+        return float(np.logaddexp.reduce(children, initial=-20) + self.prices[len(CHILD) :] @ own)
+
+
+class Survey:
+    """The features of one sector's seeds, identities and children."""
+
+    def __init__(self, sector: Sector) -> None:
+        family, terms, size = sector.family, sector.terms, sector.family.size
+        self.sector, self.lines, self.bits = sector, sector.layout.corner[:-1], 1 << np.arange(size)
+        self.kinds = np.column_stack([self.lines, 1 - self.lines])
+        self.precedence = 1 - 2 * np.argsort(sector.order.tie_break) / size
+        self.exits = cache(self._exits)
+        self.open = np.array([self.exits(sector.mask ^ bit) >= 0 for bit in self.bits.tolist()]) * self.lines
+        lengths = np.diff(terms.starts)
+        owner, numbers = np.repeat(np.arange(len(lengths)), lengths), np.arange(len(lengths))
+        divergence = np.isin(numbers, (len(family.momenta) + 1) * np.arange(len(family.loops)))
+        lorentz = numbers >= len(family.loops) * len(family.momenta)
+        self.identities = np.column_stack([lengths / lengths.mean(), lorentz, divergence])
+        leaks = np.zeros((size + 1, len(lengths)))  # [line, identity]: the terms that take the line away
+        np.add.at(leaks, (terms.down, owner), terms.up != terms.down)
+        self.leaks = leaks[:-1] * self.open[:, None] / 4
+
+    def _exits(self, mask: int) -> int:
+        """How many of a subsector's own subsectors are non-zero, or -1 if it is zero itself."""
+        is_zero = sectors(self.sector.family).is_zero
+        if mask & ~self.sector.mask or is_zero(mask):
+            return -1
+        return sum(not is_zero(mask ^ bit) for bit in self.bits.tolist() if mask & bit)
+
+    def of_seeds(self, seeds: np.ndarray, target: np.ndarray) -> np.ndarray:
+        step, kinds = seeds - target, self.kinds
+        by_kind = [step, np.abs(step), step * self.precedence, step * np.minimum(target, 4) / 2]
+        return np.column_stack([*(x @ kinds for x in by_kind), (seeds == 0) @ self.open, (seeds > 0) @ kinds[:, 1]])
+
+    def of_children(self, program: Program) -> np.ndarray:
+        """A row for each term that the program leaves at its origin, and at the lowest point of its box."""
+        sector, origin = self.sector, np.array(program.plan.origin)
+        shifts = sector.unpack(sector.keys(origin) + program.circuit.shifts) - origin
+        parents = np.repeat([origin, sector.indices(program.box[0])], len(shifts), axis=0)
+        shifts = np.concatenate([shifts, shifts])
+        children = parents + shifts
+        masks = (children > 0) @ self.bits
+        exits = np.array([self.exits(mask) for mask in masks.tolist()])
+        dots = (np.maximum(children, 1) - np.maximum(parents, 1)).sum(1)
+        rank = (np.minimum(parents, 0) - np.minimum(children, 0)).sum(1)
+        lost = self.lines.sum() - (children > 0).sum(1)
+        features = [
+            *(dots, rank, dots > 0, rank > 0, dots + rank > 0, (dots == 0) & (rank == 0) & (lost == 0)),
+            *(shifts @ (self.precedence * sector.layout.sign[:-1]), np.abs(shifts).sum(1) / 2, lost),
+            *(dots * (lost > 0), rank * (lost > 0), exits * (lost > 0) / 3, 2 * np.arange(len(lost)) >= len(lost)),
+        ]
+        return np.column_stack(features)[exits >= 0]
+
+
+@cache
+def _noise() -> np.ndarray:
+    return np.random.default_rng(0).normal(size=(DRAFTS, 4099))
