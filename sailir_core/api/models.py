@@ -1,15 +1,18 @@
 """Training, checking and measuring classifiers. Only `model_info` works without importing torch."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
-from sailir_core.errors import InputError
+from sailir_core.errors import Cancelled, InputError
 from sailir_core.family.family import Topology
-from sailir_core.policy.guided import BEAM_WIDTH, checked_width
+from sailir_core.family.sectors import sectors
+from sailir_core.policy.guided import BEAM_WIDTH
 from sailir_core.policy.model import SHIPPED_MODEL as SHIPPED_MODEL
 from sailir_core.policy.model import ModelInfo as ModelInfo
 from sailir_core.policy.model import read_model
+from sailir_core.policy.selection import checked_width
 from sailir_core.policy.settings import TrainMetrics as TrainMetrics
 from sailir_core.policy.settings import TrainSettings as TrainSettings
 
@@ -30,10 +33,22 @@ def train(
     output = Path(output)
     if output.is_dir() or not output.parent.is_dir():
         raise InputError("the model must go to a file in a folder that exists", str(output))
+    families = [f for topology in topologies for f in topology.families.values() if sectors(f).below(*f.top_sectors)]
+    if not families:
+        raise InputError("there is nothing to train on: every sector is zero")
     from sailir_core.policy import training
+    from sailir_core.reduction.tuning import tune
 
-    families = [family for topology in topologies for family in topology.families.values()]
-    training.train(families, output, settings, on_metrics or (lambda _: None), cancel or Event())
+    def report(metrics: TrainMetrics) -> None:
+        if on_metrics:
+            on_metrics(metrics)
+        if cancel and cancel.is_set():
+            raise Cancelled
+
+    model, tuned = training.starting_model(families, settings), output.with_name(output.name + ".tuning")
+    model = replace(model, thrift=tune(families, model.thrift, settings, tuned, report))
+    training.train(families, model, output, settings, report)
+    tuned.unlink(missing_ok=True)
     return model_info(output)
 
 

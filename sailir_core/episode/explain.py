@@ -1,41 +1,33 @@
 """Writes out a plan, step by step, for people to look at."""
 
-from operator import add
+from collections.abc import Callable
 
 from sailir_core.episode.plan import Action, Deliberation, Plan
 from sailir_core.episode.record import Episode, Option, Step
 from sailir_core.episode.sector import Sector
-from sailir_core.episode.state import Equations, Seeded, State, weight_of
+from sailir_core.episode.state import Equations, State, seeded, unfold, weight_of
 from sailir_core.family.integral import Indices, Integral, sector_of
 from sailir_core.family.order import Order
 from sailir_core.family.rational import Point
-from sailir_core.family.sectors import sectors
 
 
-def explain(sector: Sector, plan: Plan, target: Indices, point: Point, from_book: bool) -> Episode:
-    """Each step eliminates the highest integral, with the first of the plan's actions that holds it.
+def explain(
+    sector: Sector,
+    plan: Plan,
+    target: Indices,
+    point: Point,
+    from_book: bool,
+    is_obstacle: Callable[[Indices], bool] | None = None,
+) -> Episode:
+    """The last expression is a true rule for `target`. Raises ValueError if the plan does not lower it at this point.
 
-    The last expression is a true rule for `target`. Raises ValueError if the plan does not lower it at this point.
+    Unless `is_obstacle` says otherwise, the episode goes on while any integral is at or above the target.
     """
-    is_zero, key = sectors(sector.family).is_zero, sector.order.key
-    state = State(Equations(sector.family, point, lambda integral: not is_zero(sector_of(integral))), {target: 1})
+    order, start = sector.order, State(Equations.nonzero(sector.family, point), {target: 1})
     searched = {deliberation.taken.action: deliberation for deliberation in plan.search}
-    waiting = [action for action in plan.actions if sector_of(seeded(action, target).seed) == sector.mask]
-    waiting.sort(key=lambda action: list(searched).index(action) if action in searched else 0)
-    steps = []
-    while state.expression and key(top := max(state.expression, key=key)) >= key(target):
-        action = next((action for action in waiting if top in state.rewritten(seeded(action, target))), None)
-        if action is None:
-            raise ValueError(f"the plan does not lower {Integral(sector.family.name, target)}")
-        waiting.remove(action)
-        state = state.after(top, seeded(action, target))
-        steps.append(step_of(state, sector.order, top, action, target, searched.get(action)))
-    integral = Integral(sector.family.name, target)
-    return Episode(integral, point.prime, plan.finder, from_book, plan.origin, tuple(steps))
-
-
-def seeded(action: Action, origin: Indices) -> Seeded:
-    return Seeded(action.identity, tuple(map(add, origin, action.offset)))
+    played = unfold([start], plan, target, order, is_obstacle or (lambda i: order.key(i) >= order.key(target)))
+    steps = tuple(step_of(state, order, top, action, target, searched.get(action)) for top, action, [state] in played)
+    return Episode(Integral(sector.family.name, target), point.prime, plan.finder, from_book, plan.origin, steps)
 
 
 def step_of(

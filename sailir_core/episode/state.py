@@ -6,13 +6,16 @@ This is the plain version, for any prime. `policy/board.py` plays the same game 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from operator import sub
+from operator import add, sub
 from typing import NamedTuple
 
+from sailir_core.episode.plan import Action, Plan
 from sailir_core.family.family import Family
 from sailir_core.family.identities import identities
 from sailir_core.family.integral import Indices, dots_of, rank_of, sector_of
+from sailir_core.family.order import Order
 from sailir_core.family.rational import Point
+from sailir_core.family.sectors import sectors
 
 Terms = Mapping[Indices, int]  # non-zero residues
 
@@ -22,6 +25,10 @@ class Seeded(NamedTuple):
 
     identity: int
     seed: Indices
+
+
+def seeded(action: Action, origin: Indices) -> Seeded:
+    return Seeded(action.identity, tuple(map(add, origin, action.offset)))
 
 
 def weight_of(indices: Indices) -> tuple[int, int]:
@@ -36,7 +43,12 @@ class Equations:
         self.identities, self.point, self.keep = identities(family), point, keep
         self.prime = point.prime
         self.residues = lru_cache(None)(self._residues)
-        self.row = lru_cache(None)(self._row)
+        self.row = lru_cache(4096)(self._row)
+
+    @classmethod
+    def nonzero(cls, family: Family, point: Point) -> "Equations":
+        is_zero = sectors(family).is_zero
+        return cls(family, point, lambda integral: not is_zero(sector_of(integral)))
 
     def _residues(self, identity: int) -> list[int]:
         return [term.coefficient.at(self.point) for term in self.identities[identity].terms]
@@ -88,6 +100,24 @@ class State:
             for integral, rule in self.history.items()
         }
         return State(self.equations, substitute(self.expression, solved, prime), history | solved)
+
+
+def unfold(
+    states: list[State], plan: Plan, target: Indices, order: Order, is_obstacle: Callable[[Indices], bool]
+) -> Iterator[tuple[Indices, Action, list[State]]]:
+    """Plays a plan on `target`, taking the same steps in each state. Gives what each step eliminated, and by what.
+
+    A step takes the first state's highest obstacle, and the first unused action that holds it in every state.
+    Raises ValueError if there is none: the plan does not apply.
+    """
+    waiting = [action for action in plan.actions if sector_of(seeded(action, target).seed) == sector_of(target)]
+    while top := max(filter(is_obstacle, states[0].expression), key=order.key, default=None):
+        fitting = (action for action in waiting if all(top in s.rewritten(seeded(action, target)) for s in states))
+        if not (action := next(fitting, None)):
+            raise ValueError(f"the plan does not lower {list(target)}")
+        waiting.remove(action)
+        states = [state.after(top, seeded(action, target)) for state in states]
+        yield top, action, states
 
 
 def substitute(terms: Terms, rules: Mapping[Indices, Terms], prime: int) -> dict[Indices, int]:

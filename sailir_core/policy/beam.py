@@ -1,13 +1,13 @@
 """Beam search over an episode. The policy only proposes actions; the algebra is exact whatever it says."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from flint import nmod_mat
 
-from sailir_core.episode.plan import BeamEntry, Choice, Deliberation, Plan
+from sailir_core.episode.plan import Action, BeamEntry, Choice, Deliberation, Plan
 from sailir_core.policy.board import Board, obstacles
 from sailir_core.policy.features import OBSTACLES, SUMMED_DOTS, SUMMED_RANK, TOP_DOTS, TOP_RANK, View, view
 from sailir_core.policy.kernels import COLUMN, START, VALUE, Position
@@ -37,6 +37,9 @@ class Node:
     @property
     def size(self) -> int:
         return self.features[OBSTACLES]
+
+    def is_finished(self) -> bool:
+        return self.weight < (0, 0)
 
     def played(self) -> Position:
         if self.position is None:
@@ -78,13 +81,16 @@ class Beams(NamedTuple):
 class Found(NamedTuple):
     plan: Plan | None
     steps: int  # the length of the winning path, or of the search if there is none
-    effort: int  # positions shown to the policy
 
 
-def beam_search(board: Board, policy: Policy, beams: Beams, max_steps: int) -> Found:
-    """Looks for a plan that lowers the board's origin."""
-    offspring, effort = _expand(board, policy, beams, [None])
-    children = [offspring[None]] + [[] for _ in beams.rankings[1:]]
+def beam_search(
+    board: Board, policy: Policy, beams: Beams, max_steps: int, excess: Callable[[Plan], float] = lambda _: 0
+) -> Found:
+    """Looks for a plan that lowers the board's origin. Only a plan whose `excess` is not positive will do.
+
+    Of those found in one step, the one with the least excess wins, and then the likeliest.
+    """
+    children = [_expand(board, policy, beams, [None])[None]] + [[] for _ in beams.rankings[1:]]
     generations: list[list[Node]] = []
     while len(generations) < max_steps and any(children):
         kept: list[list[Node]] = []
@@ -92,19 +98,21 @@ def beam_search(board: Board, policy: Policy, beams: Beams, max_steps: int) -> F
             candidates = own or [child for child in children[0] if not kept or child not in kept[0]]
             kept.append(_best(candidates, ranking, beams))
         generations.append([node for beam in kept for node in beam])
-        if finished := [node for node in generations[-1] if node.weight < (0, 0)]:
-            winner = max(finished, key=lambda node: node.score)
-            return Found(_plan(board, policy, winner, generations), len(generations), effort)
+        offers: list[tuple[float, float, int, Plan, Node]] = []
+        for node in filter(Node.is_finished, generations[-1]):
+            plan = Plan(board.origin, _needed_actions(board, node.played()), policy.name)
+            offers.append((excess(plan), -node.score, len(offers), plan, node))
+        if offers and min(offers)[0] <= 0:
+            *_, plan, winner = min(offers)
+            return Found(replace(plan, search=_deliberations(board, winner, generations)), len(generations))
         if len(generations) < max_steps:
-            offspring, shown = _expand(board, policy, beams, [*generations[-1]])
-            children, effort = [[child for node in beam for child in offspring[node]] for beam in kept], effort + shown
-    return Found(None, len(generations), effort)
+            offspring = _expand(board, policy, beams, [node for node in generations[-1] if not node.is_finished()])
+            children = [[child for node in beam for child in offspring.get(node, ())] for beam in kept]
+    return Found(None, len(generations))
 
 
-def _expand(
-    board: Board, policy: Policy, beams: Beams, nodes: list[Node | None]
-) -> tuple[dict[Node | None, list[Node]], int]:
-    """Each node's children by the policy's best actions, and the number of views scored. None is the start."""
+def _expand(board: Board, policy: Policy, beams: Beams, nodes: Sequence[Node | None]) -> dict[Node | None, list[Node]]:
+    """Each node's children by the policy's best actions. None is the start."""
     asked = []
     for node in nodes:
         position = node.played() if node else board.start()
@@ -121,7 +129,7 @@ def _expand(
         for action in np.argsort(-logs, kind="stable")[:count].tolist():
             score = (node.score if node else 0.0) + float(logs[action])
             offspring[node].append(Node(node, seen, logs, action, score, seen.actions[action].tolist()))
-    return offspring, len(asked)
+    return offspring
 
 
 def _best(candidates: list[Node], ranking: Callable[[Node], tuple[float, ...]], beams: Beams) -> list[Node]:
@@ -136,19 +144,8 @@ def _best(candidates: list[Node], ranking: Callable[[Node], tuple[float, ...]], 
     return list(distinct.values())
 
 
-def _plan(board: Board, policy: Policy, winner: Node, generations: list[list[Node]]) -> Plan:
-    path = [winner]
-    while path[0].parent:
-        path.insert(0, path[0].parent)
-    search = tuple(_deliberation(board, node, beam) for node, beam in zip(path, generations, strict=True))
-    actions = tuple(
-        step.taken.action for step, used in zip(search, _needed(board, winner.played()), strict=True) if used
-    )
-    return Plan(board.origin, actions, policy.name, search)
-
-
-def _needed(board: Board, position: Position) -> Iterator[bool]:
-    """Which of the rows played have a share in the origin's rule. A detour that was undone has none."""
+def _needed_actions(board: Board, position: Position) -> tuple[Action, ...]:
+    """The actions played that have a share in the origin's rule. A detour that was undone has none."""
     count, place = len(position.pivots), {column: k for k, column in enumerate(position.pivots.tolist())}
     matrix, origin = nmod_mat(count, count, board.stencil.prime), nmod_mat(count, 1, board.stencil.prime)
     for k, row in enumerate(position.played):
@@ -157,7 +154,15 @@ def _needed(board: Board, position: Position) -> Iterator[bool]:
             if column in place:
                 matrix[place[column], k] = value
     origin[place[board.column(board.origin)], 0] = 1
-    return (share != 0 for share in matrix.solve(origin).entries())
+    shares = matrix.solve(origin).entries()
+    return tuple(board.action(row) for row, share in zip(position.played, shares, strict=True) if share != 0)
+
+
+def _deliberations(board: Board, winner: Node, generations: list[list[Node]]) -> tuple[Deliberation, ...]:
+    path = [winner]
+    while path[0].parent:
+        path.insert(0, path[0].parent)
+    return tuple(_deliberation(board, node, beam) for node, beam in zip(path, generations, strict=True))
 
 
 def _deliberation(board: Board, node: Node, beam: list[Node]) -> Deliberation:

@@ -1,18 +1,17 @@
 """Draws the trajectories of a training run, on several processes, and splits them for validation."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
-from signal import SIG_IGN, SIGINT, signal
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from sailir_core.errors import InputError
 from sailir_core.family.family import Family
-from sailir_core.policy.architecture import Architecture
+from sailir_core.policy.model import Model
 from sailir_core.policy.samples import Column, stack
 from sailir_core.policy.settings import TrainSettings
+from sailir_core.policy.thrift import Thrift
 from sailir_core.policy.trajectories import Ground, trajectory
+from sailir_core.policy.workers import Workers
 
 VALIDATION_EVERY = 10
 CHUNK = 100
@@ -21,11 +20,9 @@ Columns = dict[str, Column]
 
 
 class Maker:
-    def __init__(self, families: Sequence[Family], architecture: Architecture, settings: TrainSettings) -> None:
-        self.grounds = [ground for family in families if (ground := Ground(family, architecture.point)).masks]
-        self.preset, self.settings = architecture.preset, settings
-        if not self.grounds:
-            raise InputError("there is nothing to train on: every sector is zero")
+    def __init__(self, families: Sequence[Family], model: Model, settings: TrainSettings) -> None:
+        self.grounds = [Ground(family, model.architecture.point, Thrift(model.thrift)) for family in families]
+        self.preset, self.settings = model.architecture.preset, settings
 
     def __call__(self, numbers: range) -> tuple[Columns, np.ndarray] | None:
         """The samples of some trajectories, and which trajectory each belongs to."""
@@ -36,15 +33,16 @@ class Maker:
 
 
 def make_data(
-    families: Sequence[Family], architecture: Architecture, settings: TrainSettings, report: Callable[[int], None]
+    families: Sequence[Family], model: Model, settings: TrainSettings, report: Callable[[int], None]
 ) -> tuple[Columns, np.ndarray, np.ndarray]:
     """All samples, then the positions of those for training and for validation. No trajectory is on both sides."""
     total = settings.trajectories
     chunks = [range(start, min(start + CHUNK, total)) for start in range(0, total, CHUNK)]
     parts = []
-    for chunk, part in zip(chunks, _made(families, architecture, settings, chunks), strict=True):
-        parts += [part] if part else []
-        report(chunk.stop)
+    with Workers(settings.workers, Maker, families, model, settings) as workers:
+        for chunk, part in zip(chunks, workers.map(chunks), strict=True):
+            parts += [part] if part else []
+            report(chunk.stop)
     held_out = np.concatenate([numbers for _, numbers in parts] or [np.zeros(0)]) % VALIDATION_EVERY == 0
     if held_out.all() or not held_out.any():
         raise InputError(f"{total} trajectories gave too few samples to train on; ask for more")
@@ -54,31 +52,3 @@ def make_data(
         for name in list(parts[0][0])
     }
     return columns, np.flatnonzero(~held_out), np.flatnonzero(held_out)
-
-
-def _made(
-    families: Sequence[Family], architecture: Architecture, settings: TrainSettings, chunks: list[range]
-) -> Iterator[tuple[Columns, np.ndarray] | None]:
-    maker = Maker(families, architecture, settings)
-    yield maker(chunks[0])  # here, so that the kernels are compiled once
-    if settings.workers == 1:
-        yield from map(maker, chunks[1:])
-        return
-    pool = ProcessPoolExecutor(settings.workers, get_context("spawn"), _start, (families, architecture, settings))
-    try:
-        yield from pool.map(_make, chunks[1:])
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-_maker: Maker
-
-
-def _start(families: Sequence[Family], architecture: Architecture, settings: TrainSettings) -> None:
-    global _maker
-    signal(SIGINT, SIG_IGN)
-    _maker = Maker(families, architecture, settings)
-
-
-def _make(numbers: range) -> tuple[Columns, np.ndarray] | None:
-    return _maker(numbers)

@@ -11,7 +11,7 @@ from sailir_core.policy.board import Board
 from sailir_core.policy.guided import patience
 from sailir_core.policy.model import Model
 from sailir_core.policy.network import Classifier, random_weights
-from sailir_core.policy.policies import FEWEST_TERMS, LOWEST_WEIGHT, Chance, Policy
+from sailir_core.policy.policies import SIMPLE, Policy
 from sailir_core.policy.trajectories import LONGEST_PLAN, Ground, Pattern
 
 
@@ -43,5 +43,5 @@ def solve_rates(
     return {
         "model": rate(Classifier(architecture, model.weights, model.info.checksum), [by_likelihood]),
         "untrained": rate(Classifier(architecture, random_weights(architecture, seed), "untrained"), [by_likelihood]),
-        **{policy.name: rate(policy) for policy in (Chance(seed), LOWEST_WEIGHT, FEWEST_TERMS)},
+        **{name: rate(policy) for name, policy in SIMPLE.items()},
     }

@@ -14,6 +14,7 @@ from safetensors.numpy import save
 from sailir_core.errors import InputError
 from sailir_core.family.integral import MAX_LINES
 from sailir_core.policy.architecture import HEADS, Architecture
+from sailir_core.policy.thrift import RULE
 from sailir_core.storage import write_atomically
 
 SHIPPED_MODEL = Path(__file__).with_name("shipped.safetensors")
@@ -36,7 +37,8 @@ class ModelInfo:
 @dataclass(frozen=True)
 class Model:
     architecture: Architecture
-    weights: Mapping[str, np.ndarray]
+    weights: Mapping[str, np.ndarray]  # of the classifier
+    thrift: Mapping[str, np.ndarray]
     info: ModelInfo
 
 
@@ -74,7 +76,7 @@ def read_tensors(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
 def write_model(
     path: Path, architecture: Architecture, weights: Mapping[str, np.ndarray], **training: Mapping[str, Any] | list[str]
 ) -> None:
-    """`training` is the settings, families and metrics."""
+    """`weights` are the classifier's and thrift's, and `training` is the settings, families and metrics."""
     write_tensors(path, weights, architecture=asdict(architecture), **training)
 
 
@@ -83,9 +85,12 @@ def read_model(path: Path) -> Model:
     try:
         architecture = Architecture(**header["architecture"])
         check_size(architecture.preset, architecture.width, architecture.layers)
+        if not _is_tied_soundly(architecture):
+            raise ValueError
         settings, families = dict(header["settings"]), tuple(map(str, header["families"]))
         metrics = {name: float(value) for name, value in header["metrics"].items()}
-        fits = _is_tied_soundly(architecture) and architecture.shapes() == {n: w.shape for n, w in weights.items()}
+        shapes = architecture.shapes() | {name: w.shape for name, w in RULE.items()}
+        fits = shapes == {name: w.shape for name, w in weights.items()}
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
         raise InputError("the model's settings are damaged", path.name) from None
     if not fits:
@@ -93,13 +98,19 @@ def read_model(path: Path) -> Model:
     if not all(weight.dtype == np.float32 and np.isfinite(weight).all() for weight in weights.values()):
         raise InputError("the model's weights must be finite 32-bit numbers", path.name)
     checksum = sha256(path.read_bytes()).hexdigest()[:16]
-    return Model(
-        architecture, weights, ModelInfo(settings, families, checksum, metrics, sum(w.size for w in weights.values()))
-    )
+    info = ModelInfo(settings, families, checksum, metrics, sum(weight.size for weight in weights.values()))
+    thrift = {name: weights.pop(name) for name in RULE}
+    return Model(architecture, weights, thrift, info)
 
 
 def _is_tied_soundly(architecture: Architecture) -> bool:
     if architecture.preset == "portable":
         return architecture == Architecture("portable", architecture.width, architecture.layers)
-    residues = all(type(value) is int and 0 <= value < PAPER_PRIME for value in architecture.values.values())
-    return residues and architecture.prime == PAPER_PRIME and 0 < architecture.indices <= MAX_LINES
+    numbers = [architecture.indices, architecture.identities, *architecture.values.values()]
+    residues = all(type(value) is int and 0 <= value < PAPER_PRIME for value in numbers)
+    return (
+        residues
+        and architecture.prime == PAPER_PRIME
+        and bool(architecture.family)
+        and 0 < architecture.indices <= MAX_LINES
+    )

@@ -1,6 +1,7 @@
 """What a beam search asks of a policy, and the policies that need no model."""
 
 from collections.abc import Sequence
+from zlib import crc32
 
 import numpy as np
 
@@ -36,13 +37,12 @@ class Rule(Policy):
 class Chance(Policy):
     name = "random"
 
-    def __init__(self, seed: int = 0) -> None:
-        self.random = np.random.default_rng(seed)
-
     def logits(self, views: Sequence[View]) -> list[np.ndarray]:
-        return [self.random.gumbel(size=len(view.rows)) for view in views]
+        # Seeded by the view, so that a run is repeatable on any number of threads.
+        return [np.random.default_rng(crc32(view.actions.tobytes())).gumbel(size=len(view.rows)) for view in views]
 
 
 # The paper's Tables 3 and 4.
 LOWEST_WEIGHT = Rule("lowest-weight", TOP_DOTS, TOP_RANK)
 FEWEST_TERMS = Rule("fewest-terms", OBSTACLES, TOP_DOTS, TOP_RANK)
+SIMPLE: dict[str, Policy] = {policy.name: policy for policy in (Chance(), LOWEST_WEIGHT, FEWEST_TERMS)}

@@ -50,7 +50,9 @@ class Thrift:
         first = search(sector, target, tier)
         if first is None:
             return None, np.inf
-        priced = ((plan, self.price(sector, plan)) for plan in dict.fromkeys([*self.drafts(sector, first, tier), first]))
+        priced = (
+            (plan, self.price(sector, plan)) for plan in dict.fromkeys([*self.drafts(sector, first, tier), first])
+        )
         return min(priced, key=lambda pair: pair[1])
 
     def drafts(self, sector: Sector, first: Plan, tier: Tier) -> list[Plan]:
@@ -67,7 +69,9 @@ class Thrift:
         rows = useful(system, np.arange(len(system.starts) - 1), 1)
         seed, identity = np.divmod(rows, len(survey.identities))
         weights = self.order[0] + (tier.dots < 0) * self.order[1]
-        by_seed, (by_size, *by_identity, by_leaks), (seed_noise, row_noise) = np.split(weights, [len(SEED), -len(NOISE)])
+        by_seed, (by_size, *by_identity, by_leaks), (seed_noise, row_noise) = np.split(
+            weights, [len(SEED), -len(NOISE)]
+        )
         scores = (survey.of_seeds(seeds, excess) @ by_seed)[seed] + (survey.identities @ by_identity)[identity]
         scores += by_size * np.log(np.diff(system.starts)[rows]) + by_leaks * ((seeds == 0) @ survey.leaks).flat[rows]
         plans = []

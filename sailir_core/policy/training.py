@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from threading import Event
 from typing import Any
 
 import numpy as np
@@ -18,9 +17,10 @@ from sailir_core.family.identities import identities
 from sailir_core.family.rational import Point
 from sailir_core.policy.architecture import Architecture
 from sailir_core.policy.dataset import make_data
-from sailir_core.policy.model import PAPER_PRIME, read_model, read_tensors, write_model, write_tensors
+from sailir_core.policy.model import PAPER_PRIME, Model, ModelInfo, read_model, read_tensors, write_model, write_tensors
 from sailir_core.policy.network import NEVER, Batch, Network, Table, random_weights
 from sailir_core.policy.settings import TrainMetrics, TrainSettings
+from sailir_core.policy.thrift import RULE
 
 REPORT_EVERY = 20  # batches
 CHECKPOINT_SECONDS = 60
@@ -28,26 +28,40 @@ WARM_UP = 0.03
 MOMENTS = ("exp_avg", "exp_avg_sq")
 
 
+def starting_model(families: Sequence[Family], settings: TrainSettings) -> Model:
+    """The model to fine-tune, or one with random weights and no checksum."""
+    parent = read_model(settings.start_from) if settings.start_from else None
+    architecture = parent.architecture if parent else Architecture(settings.preset, settings.width, settings.layers)
+    if architecture.preset == "paper":
+        if len(families) != 1 or architecture.family not in ("", families[0].fingerprint):
+            raise InputError("a model of the paper's preset is trained on one family only")
+        [family] = families
+        point = Point.generic(family.kinematics.field.symbols, PAPER_PRIME)
+        tie = (family.fingerprint, family.size, len(identities(family)), point.prime, dict(point.values))
+        architecture = Architecture("paper", architecture.width, architecture.layers, *tie)
+    return parent or Model(
+        architecture, random_weights(architecture, settings.seed), RULE, ModelInfo({}, (), "", {}, 0)
+    )
+
+
 def train(
     families: Sequence[Family],
+    model: Model,
     output: Path,
     settings: TrainSettings,
-    on_metrics: Callable[[TrainMetrics], None],
-    cancel: Event,
+    report: Callable[[TrainMetrics], None],
 ) -> None:
-    def report(metrics: TrainMetrics) -> None:
-        on_metrics(metrics)
-        if cancel.is_set():
-            raise Cancelled
-
-    architecture, weights, parent, names = _starting_model(families, settings)
+    """Teaches the model's classifier the plans that its thrift finds. `report` may raise Cancelled."""
+    architecture = model.architecture
     settings = replace(settings, preset=architecture.preset, width=architecture.width, layers=architecture.layers)
-    recipe = {name: value for name, value in asdict(settings).items() if name != "workers"} | {"start_from": parent}
+    recipe = {name: value for name, value in asdict(settings).items() if name != "workers"}
+    recipe["start_from"] = model.info.checksum or None
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    run = Run(Network(architecture, weights, device), output, recipe | {"families": [f.fingerprint for f in families]})
+    network = Network(architecture, model.weights, device)
+    run = Run(network, output, recipe | {"families": [family.fingerprint for family in families]})
     started = time.monotonic()
     columns, training, validation = make_data(
-        families, architecture, settings, lambda done: report(TrainMetrics("data", done, settings.trajectories))
+        families, model, settings, lambda done: report(TrainMetrics("data", done, settings.trajectories))
     )
     table, data_seconds = Table(columns, device), time.monotonic() - started
     del columns
@@ -56,34 +70,13 @@ def train(
     except (Cancelled, KeyboardInterrupt):
         run.save()
         raise
-    sizes = {"training_samples": len(training), "validation_samples": len(validation)}
-    seconds = {"data_seconds": round(data_seconds, 1), "training_seconds": round(run.seconds, 1)}
-    write_model(output, architecture, run.weights(), settings=recipe, families=names, metrics=scores | sizes | seconds)
+    scores |= {"training_samples": len(training), "validation_samples": len(validation)}
+    scores |= {"data_seconds": round(data_seconds, 1), "training_seconds": round(run.seconds, 1)}
+    names = [*dict.fromkeys([*model.info.families, *(family.name for family in families)])]
+    write_model(
+        output, architecture, {**run.weights(), **model.thrift}, settings=recipe, families=names, metrics=scores
+    )
     run.checkpoint.unlink(missing_ok=True)
-
-
-def _starting_model(
-    families: Sequence[Family], settings: TrainSettings
-) -> tuple[Architecture, dict[str, np.ndarray], str | None, list[str]]:
-    """With the checksum of the model it comes from, if any, and the names of all families it will have seen."""
-    names = [family.name for family in families]
-    parent = read_model(settings.start_from) if settings.start_from else None
-    architecture = parent.architecture if parent else Architecture(settings.preset, settings.width, settings.layers)
-    if architecture.preset == "paper":
-        if len(families) != 1 or architecture.family not in ("", families[0].fingerprint):
-            raise InputError("a model of the paper's preset is trained on one family only")
-        [family] = families
-        point = architecture.point or Point.generic(family.kinematics.field.symbols, PAPER_PRIME)
-        tie = (family.fingerprint, family.size, len(identities(family)), point.prime, dict(point.values))
-        architecture = Architecture("paper", architecture.width, architecture.layers, *tie)
-    if parent:
-        return (
-            architecture,
-            dict(parent.weights),
-            parent.info.checksum,
-            [*dict.fromkeys([*parent.info.families, *names])],
-        )
-    return architecture, random_weights(architecture, settings.seed), None, names
 
 
 class Run:

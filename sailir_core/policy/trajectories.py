@@ -6,23 +6,22 @@ A *solved* one lowers a random integral along the plan that exact search finds, 
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from operator import add
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
 
-from sailir_core.episode.exact import search
+from sailir_core.episode.exact import Finder, search
 from sailir_core.episode.masters import settle
 from sailir_core.episode.plan import TIERS, Plan, Tier
 from sailir_core.episode.sector import Sector
-from sailir_core.episode.state import Equations, Seeded, substitute
+from sailir_core.episode.state import Equations, Seeded, seeded, substitute
 from sailir_core.family.family import Family
 from sailir_core.family.integral import Indices, corner_of, sector_of
 from sailir_core.family.order import Order
 from sailir_core.family.rational import Point
 from sailir_core.family.sectors import sectors
-from sailir_core.policy.board import Board, obstacles, search_point, stencil_of
+from sailir_core.policy.board import ANY_SEED, Board, obstacles, search_point, stencil_of
 from sailir_core.policy.features import view
 from sailir_core.policy.kernels import Position, Stencil
 from sailir_core.policy.policies import PAPER_ACTIONS, Policy
@@ -30,11 +29,12 @@ from sailir_core.policy.samples import Sample, encode
 
 SCRAMBLE_STEPS = (5, 25)
 DETOUR = 0.1  # the chance of one at each step
+UNTIERED = 0.06  # the share of solved trajectories that show every action, as the strategy `paper` does
 LONGEST_PLAN = 40
 
 
 class Pattern(NamedTuple):
-    """An integral that can be lowered, with the lowest tier that does it and exact search's plan."""
+    """An integral that can be lowered, with the lowest tier that does it and a plan."""
 
     sector: Sector
     stencil: Stencil
@@ -45,8 +45,8 @@ class Pattern(NamedTuple):
 class Ground:
     """Where the trajectories of one family are drawn."""
 
-    def __init__(self, family: Family, point: Point | None = None) -> None:
-        self.family, self.point = family, point or search_point(family)
+    def __init__(self, family: Family, point: Point | None = None, finder: Finder = search) -> None:
+        self.family, self.point, self.finder = family, point or search_point(family), finder
         self.masks = sectors(family).below(*family.top_sectors)
         self.sector = lru_cache(None)(self._sector)
         self.masters = lru_cache(None)(lambda mask: settle(Sector(family, mask, Order.plain(family.size))))
@@ -69,7 +69,7 @@ class Ground:
             if target in self.masters(sector.mask):
                 continue
             for tier in TIERS:
-                if plan := search(sector, target, tier):
+                if plan := self.finder(sector, target, tier):
                     return Pattern(sector, stencil, tier, plan)
 
 
@@ -77,8 +77,8 @@ def solved(ground: Ground, random: Random) -> Iterator[Sample]:
     sector, stencil, tier, plan = ground.pattern(random)
     if len(plan.actions) > LONGEST_PLAN:
         return
-    board = Board(sector, stencil, plan.origin, tier)
-    rows = [board.row(identity, tuple(map(add, plan.origin, offset))) for identity, offset in plan.actions]
+    board = Board(sector, stencil, plan.origin, ANY_SEED if random.random() < UNTIERED else tier)
+    rows = [board.row(*seeded(action, plan.origin)) for action in plan.actions]
     yield from _follow(board, board.start(), rows, "portable", random)
 
 

@@ -1,0 +1,96 @@
+"""One job of the strategy `paper`: a fresh search that lowers one integral, and the rule that it gives."""
+
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from sailir_core.episode.exact import search
+from sailir_core.episode.plan import EXACT, TIERS, Plan
+from sailir_core.episode.sector import Sector, numbers_at
+from sailir_core.episode.state import Equations, State, Terms, unfold, weight_of
+from sailir_core.family.family import Family
+from sailir_core.family.integral import Indices, sector_of
+from sailir_core.family.order import Order
+from sailir_core.family.rational import Point
+from sailir_core.policy.beam import Beams, beam_search
+from sailir_core.policy.board import Board, Floor, stencil_of
+from sailir_core.policy.policies import Policy
+from sailir_core.policy.selection import Selection
+
+MAX_STEPS = 24  # The paper has no limit. After this many, exact search takes over.
+
+
+class Job(NamedTuple):
+    family: Family
+    integral: Indices
+    order: Order
+    masters: tuple[Indices, ...]  # of its sector
+    point: Point
+    model: Path | None
+    checksum: str
+    width: int
+
+
+class Outcome(NamedTuple):
+    """Without a plan, nothing lowers the integral. With a plan and no rule, every plan divides by zero at the point."""
+
+    plan: Plan | None
+    generic: Terms | None  # the rule at the generic point, which says what terms there are
+    rule: Terms | None
+    steps: int
+    seconds: float = 0.0
+
+
+def run_job(job: Job) -> Outcome:
+    family, policy, generic, actual = _bench(job)
+    began, sector = time.thread_time(), Sector(family, sector_of(job.integral), job.order)
+    outcome = Outcome(None, None, None, 0)
+    for plan in _plans(job, sector, policy):
+        outcome = Outcome(plan, None, None, len(plan.search or plan.actions))
+        if rules := _rules(job, sector, plan, generic, actual):
+            outcome = outcome._replace(generic=rules[0], rule=rules[1])
+            break
+    return outcome._replace(seconds=time.thread_time() - began)
+
+
+def _plans(job: Job, sector: Sector, policy: Policy) -> Iterator[Plan]:
+    floor: Floor = "none" if policy.reads_lower_terms else "weight"
+    board = Board(sector, stencil_of(sector, policy.point), job.integral, floor=floor, masters=job.masters)
+    if plan := beam_search(board, policy, Beams.of_paper(job.width), MAX_STEPS).plan:
+        yield plan
+    for numbers in (sector.numbers, numbers_at(sector.family, job.point)):
+        yield from filter(None, (search(sector, job.integral, tier, numbers) for tier in TIERS))
+
+
+def _rules(job: Job, sector: Sector, plan: Plan, generic: Equations, actual: Equations) -> tuple[Terms, Terms] | None:
+    """The same steps at both points, so that the second rule is the first one's value there."""
+    states = [State(equations, {job.integral: 1}) for equations in (generic, actual)]
+    try:
+        *_, (_, _, states) = unfold(states, plan, job.integral, job.order, obstacle_test(job, plan))
+    except ValueError:
+        return None
+    return states[0].expression, states[1].expression
+
+
+def obstacle_test(job: Job, plan: Plan) -> Callable[[Indices], bool]:
+    """The paper's episode ends when the non-masters left in the sector have a lower (r, s)."""
+    sector, weight, key = sector_of(job.integral), weight_of(job.integral), job.order.key
+    if plan.finder == EXACT:
+        return lambda integral: key(integral) >= key(job.integral)
+    return lambda i: sector_of(i) == sector and weight_of(i) >= weight and i not in job.masters
+
+
+_benches: dict[tuple[str, str, str], tuple[Family, Policy, Equations, Equations]] = {}
+
+
+def _bench(job: Job) -> tuple[Family, Policy, Equations, Equations]:
+    """What a worker keeps from one job to the next. Each job brings its own copy of the family."""
+    key = job.family.fingerprint, job.checksum, repr(job.point)
+    if not (bench := _benches.get(key)):
+        family = job.family
+        generic, actual = (Equations.nonzero(family, point) for point in (family.kinematics.generic_point, job.point))
+        if len(_benches) >= 8:
+            _benches.clear()
+        bench = _benches[key] = family, Selection(job.model).policy, generic, actual
+    return bench
