@@ -1,9 +1,11 @@
 """Reducing integrals, and listing masters."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from flint import fmpz
 from numba import config
@@ -21,6 +23,9 @@ from sailir_core.reduction.session import Session
 from sailir_core.reduction.startup import load_kernels
 from sailir_core.reduction.watch import Event, Note, Watch
 from sailir_core.storage import home
+
+if TYPE_CHECKING:
+    from sailir_core.reduction.paper import Paper
 
 STRATEGIES = ("guided", "exact", "paper")
 MIN_PRIME, MAX_PRIME = 1009, 2**63
@@ -41,6 +46,7 @@ class Options:
     threads: int | None = None  # every core by default
     max_memory_mb: int | None = None  # for the integrals in flight; past it they go to disk
     book: Path | None = None  # the folder of plan books
+    executor: Executor | None = None  # runs the jobs of the strategy `paper`; local processes by default
 
 
 def reduce(
@@ -51,15 +57,19 @@ def reduce(
     _check_integrals(topology, distinct)
     at, notes = fixed_values(topology, options), list[str]()
     with open_session(topology, options, _noting(watch or Watch(), notes)) as session:
+        paper = _paper(options)
         problem = Problem(session, topology, distinct, options.symmetries, options.preferred)
-        solved = _residues(problem, at, options.prime) if options.prime else _exact(problem, at)
+        solve = paper.solve if paper else Problem.solve
+        solved = _residues(problem, at, options.prime, solve) if options.prime else _exact(problem, at)
+        if paper and not options.prime:
+            paper.confirm(problem, at, solved)
         masters = problem.basis.ordered({master for terms in solved for master in terms or ()})
         reductions = tuple(_reduction(*pair, masters) for pair in zip(distinct, solved, strict=True))
         if session.unlowered and None in solved:
             examples = ", ".join(map(str, sorted(session.unlowered)[:3]))
             session.watch.tell(Note(f"No plan was found for some integrals that are not masters, such as {examples}."))
         symmetries = tuple({str(r.symmetry): None for r, _ in problem.relations if r.symmetry})
-        model = getattr(session.finder, "checksum", None)
+        model = getattr(paper or session.finder, "checksum", None)
         return Result(masters, reductions, at, options.prime, symmetries, tuple(notes), model, session.stats())
 
 
@@ -99,16 +109,33 @@ def fixed_values(topology: Topology, options: Options) -> dict[str, Fraction]:
 
 
 def _finder(options: Options) -> Finder:
-    return search
+    if options.strategy != "guided":
+        return search
+    from sailir_core.policy.guided import Guided
+
+    return Guided(options.model, options.beam_width)
 
 
-def _residues(problem: Problem, at: Mapping[str, Fraction], prime: int) -> Sequence[Mapping[Target, int] | None]:
+def _paper(options: Options) -> "Paper | None":
+    if options.strategy != "paper":
+        return None
+    from sailir_core.reduction.paper import Paper
+
+    return Paper(options.model, options.beam_width, options.executor)
+
+
+def _residues(
+    problem: Problem,
+    at: Mapping[str, Fraction],
+    prime: int,
+    solve: Callable[[Problem, Point], list[dict[Target, int] | None]],
+) -> Sequence[Mapping[Target, int] | None]:
     try:
         point = Point({name: residue(value, prime) for name, value in at.items()}, prime)
     except ZeroDivisionError as error:
         raise InputError(str(error)) from None
     try:
-        return problem.solve(point)
+        return solve(problem, point)
     except ArithmeticError:
         problem.session.watch.tell(Note("A step divides by zero at this point, so the result is first found exactly."))
     solved: list[dict[Target, int] | None] = []

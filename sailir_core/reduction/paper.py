@@ -10,13 +10,14 @@ from functools import partial
 from heapq import heapify, heappop, heappush
 from pathlib import Path
 from random import Random
+from typing import Any
 
 from sailir_core.episode.explain import explain
 from sailir_core.episode.plan import EXACT
 from sailir_core.errors import InputError
 from sailir_core.family.family import Family, Topology
 from sailir_core.family.integral import Combination, Indices, Integral, Target, sector_of
-from sailir_core.family.rational import GENERIC_PRIME, Point, Rational, residue
+from sailir_core.family.rational import GENERIC_PRIME, Point, residue
 from sailir_core.family.sectors import sectors
 from sailir_core.policy.job import Job, Outcome, obstacle_test, run_job
 from sailir_core.policy.selection import Selection, checked_width
@@ -68,19 +69,25 @@ class Paper:
         return problem.in_basis(reduced, point)
 
     def confirm(
-        self, problem: Problem, at: Mapping[str, Fraction], exact: Sequence[Mapping[Target, Rational] | None]
+        self, problem: Problem, at: Mapping[str, Fraction], exact: Sequence[Mapping[Target, Any] | None]
     ) -> None:
         """The method gives only residues. So exact coefficients come from the sweep, and must agree with them."""
         generic = problem.topology.kinematics.generic_point
-        point = Point({**generic.values, **{s: residue(value, generic.prime) for s, value in at.items()}}, generic.prime)
+        point = Point(
+            {**generic.values, **{s: residue(value, generic.prime) for s, value in at.items()}}, generic.prime
+        )
         try:
             solved = self.solve(problem, point)
         except ArithmeticError:
-            return problem.session.watch.tell(Note("The paper's method divides by zero here; the sweep alone was used."))
+            return problem.session.watch.tell(
+                Note("The paper's method divides by zero here; the sweep alone was used.")
+            )
         for target, terms, residues in zip(problem.targets, exact, solved, strict=True):
             if terms is not None and residues is not None and residues != {m: c.at(point) for m, c in terms.items()}:
                 raise RuntimeError(f"the sweep and the paper's method disagree on {target}")
-        problem.session.watch.tell(Note("The exact coefficients come from the sweep, and agree with the paper's method."))
+        problem.session.watch.tell(
+            Note("The exact coefficients come from the sweep, and agree with the paper's method.")
+        )
 
     def _reduce_sums(
         self, session: Session, topology: Topology, sums: Sequence[Combination], point: Point
