@@ -64,8 +64,8 @@ class Architecture:
         for name, rows in (("summary", 1), ("positions", HISTORY), ("sector", 2 * self.indices)):
             yield f"{name}.table", (rows, width)
         yield "identity.table", (self.identities, half)
-        yield from _mlp("target", half, width)
-        yield from _mlp("substitution", half + width, width, width)
+        yield from _mlp("target", half, width, width)
+        yield from _mlp("substitution", half + width, 2 * width, width)
         yield from _mlp("sector", self.indices * width, width, width)
         yield from _mlp("rule.pool", width, width, 1)
         yield from _mlp("history.pool", width, width, 1)

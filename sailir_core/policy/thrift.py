@@ -10,11 +10,12 @@ from functools import cache, lru_cache
 import numpy as np
 
 from sailir_core.episode.exact import MAX_TERMS, plan_from, search, with_ring
+from sailir_core.episode.field import kernel
 from sailir_core.episode.plan import Plan, Tier
 from sailir_core.episode.program import Program, compile_plan
 from sailir_core.episode.sector import Sector
 from sailir_core.episode.span import build, eliminate, useful
-from sailir_core.family.integral import Indices
+from sailir_core.family.integral import Indices, lines_of
 from sailir_core.family.sectors import sectors
 
 DRAFTS = 6  # orders of the equations that are tried
@@ -28,6 +29,7 @@ NOISE = {"on seeds": 1, "on rows": 1}
 CHILD = {"dots": 1.8, "rank": 1.6, "more dots": 0, "more rank": 0, "more of both": 0, "same weight": 0, "lean": 0}
 CHILD |= {"distance": 0, "lines lost": 0, "subsector's dots": 0, "subsector's rank": 0, "subsector's exits": 0}
 CHILD |= {"at the box's floor": -1}
+N_CHILD = len(CHILD)
 PROGRAM = {"actions": 0, "pinned lines": 0, "raised floors": 0}
 RULE = {
     # The second row of `order` is added in tiers that take a dot away.
@@ -74,12 +76,12 @@ class Thrift:
         )
         scores = (survey.of_seeds(seeds, excess) @ by_seed)[seed] + (survey.identities @ by_identity)[identity]
         scores += by_size * np.log(np.diff(system.starts)[rows]) + by_leaks * ((seeds == 0) @ survey.leaks).flat[rows]
-        plans = []
+        mixes = {}
         for draft, noise in enumerate(_noise()):
             shaken = scores + (draft > 0) * (seed_noise * noise[seed] + row_noise * noise[-1 - rows % len(noise)])
             _, mix = eliminate(system, rows[np.argsort(shaken, kind="stable")], sector.numbers.modulus, True)
-            plans.append(plan_from(sector, first.origin, seeds, mix))
-        return [plan for plan in plans if plan]
+            mixes[np.flatnonzero(mix).tobytes()] = mix
+        return [plan for mix in mixes.values() if (plan := plan_from(sector, first.origin, seeds, mix))]
 
     def price(self, sector: Sector, plan: Plan) -> float:
         """Grows with the logarithm of the episodes that replaying the plan is expected to cause."""
@@ -97,11 +99,15 @@ class Survey:
 
     def __init__(self, sector: Sector) -> None:
         family, terms, size = sector.family, sector.terms, sector.family.size
-        self.sector, self.lines, self.bits = sector, sector.layout.corner[:-1], 1 << np.arange(size)
+        self.sector, self.lines = sector, sector.layout.corner[:-1]
         self.kinds = np.column_stack([self.lines, 1 - self.lines])
         self.precedence = 1 - 2 * np.argsort(sector.order.tie_break) / size
-        self.exits = cache(self._exits)
-        self.open = np.array([self.exits(sector.mask ^ bit) >= 0 for bit in self.bits.tolist()]) * self.lines
+        # For each line: how many non-zero subsectors the sector without it has, or -1 if that sector is zero.
+        self.exits, is_zero = np.full(size, -1), sectors(family).is_zero
+        for line in lines_of(sector.mask):
+            if not is_zero(mask := sector.mask ^ 1 << line):
+                self.exits[line] = sum(not is_zero(mask ^ 1 << other) for other in lines_of(mask))
+        self.open = (self.exits >= 0).astype(float)
         lengths = np.diff(terms.starts)
         owner, numbers = np.repeat(np.arange(len(lengths)), lengths), np.arange(len(lengths))
         divergence = np.isin(numbers, (len(family.momenta) + 1) * np.arange(len(family.loops)))
@@ -111,13 +117,6 @@ class Survey:
         np.add.at(leaks, (terms.down, owner), terms.up != terms.down)
         self.leaks = leaks[:-1] * self.open[:, None] / 4
 
-    def _exits(self, mask: int) -> int:
-        """How many of a subsector's own subsectors are non-zero, or -1 if it is zero itself."""
-        is_zero = sectors(self.sector.family).is_zero
-        if mask & ~self.sector.mask or is_zero(mask):
-            return -1
-        return sum(not is_zero(mask ^ bit) for bit in self.bits.tolist() if mask & bit)
-
     def of_seeds(self, seeds: np.ndarray, target: np.ndarray) -> np.ndarray:
         step, kinds = seeds - target, self.kinds
         by_kind = [step, np.abs(step), step * self.precedence, step * np.minimum(target, 4) / 2]
@@ -125,22 +124,38 @@ class Survey:
 
     def of_children(self, program: Program) -> np.ndarray:
         """A row for each term that the program leaves at its origin, and at the lowest point of its box."""
-        sector, origin = self.sector, np.array(program.plan.origin)
-        shifts = sector.unpack(sector.keys(origin) + program.circuit.shifts) - origin
-        parents = np.repeat([origin, sector.indices(program.box[0])], len(shifts), axis=0)
-        shifts = np.concatenate([shifts, shifts])
-        children = parents + shifts
-        masks = (children > 0) @ self.bits
-        exits = np.array([self.exits(mask) for mask in masks.tolist()])
-        dots = (np.maximum(children, 1) - np.maximum(parents, 1)).sum(1)
-        rank = (np.minimum(parents, 0) - np.minimum(children, 0)).sum(1)
-        lost = self.lines.sum() - (children > 0).sum(1)
-        features = [
-            *(dots, rank, dots > 0, rank > 0, dots + rank > 0, (dots == 0) & (rank == 0) & (lost == 0)),
-            *(shifts @ (self.precedence * sector.layout.sign[:-1]), np.abs(shifts).sum(1) / 2, lost),
-            *(dots * (lost > 0), rank * (lost > 0), exits * (lost > 0) / 3, 2 * np.arange(len(lost)) >= len(lost)),
-        ]
-        return np.column_stack(features)[exits >= 0]
+        sector, origin = self.sector, program.plan.origin
+        excess = sector.excess(origin)
+        shifts = sector.excess(sector.unpack(sector.keys(np.array(origin)) + program.circuit.shifts)) - excess
+        return _children(shifts, np.array([excess, program.box[0]]), self.lines, self.exits, self.precedence)
+
+
+@kernel
+def _children(
+    shifts: np.ndarray, parents: np.ndarray, lines: np.ndarray, exits: np.ndarray, precedence: np.ndarray
+) -> np.ndarray:
+    features, count = np.zeros((len(parents) * len(shifts), N_CHILD)), 0
+    for number, parent in enumerate(parents):
+        for shift in shifts:
+            dots = rank = lost = distance = 0
+            lean, fewest = 0.0, len(shift)
+            for line, step in enumerate(shift):
+                excess = parent[line] + step
+                lean, distance = lean + step * precedence[line], distance + abs(step)
+                if not lines[line]:
+                    rank += step
+                    fewest = fewest if excess >= 0 else -1
+                    continue
+                dots += max(excess, 0) - parent[line]
+                if excess < 0:
+                    rank, lost, fewest = rank - excess - 1, lost + 1, min(fewest, exits[line])
+            if fewest >= 0:
+                row, below = features[count], lost > 0
+                row[0], row[1], row[2], row[3], row[4] = dots, rank, dots > 0, rank > 0, dots + rank > 0
+                row[5], row[6], row[7], row[8] = dots == 0 and rank == 0 and not below, lean, distance / 2, lost
+                row[9], row[10], row[11], row[12] = dots * below, rank * below, fewest * below / 3, number
+                count += 1
+    return features[:count]
 
 
 @cache

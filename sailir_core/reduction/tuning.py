@@ -38,6 +38,8 @@ def tune(
     recipe.append([start[name].tolist() for name in sorted(start)])
     weights, header = read_tensors(checkpoint) if checkpoint.exists() else (dict(start), {})
     weights, done = (weights, header["done"]) if header.get("recipe") == recipe else (dict(start), 0)
+    if done == settings.generations:
+        return weights
     with TemporaryDirectory() as books, Workers(settings.workers, Trial, families, Path(books)) as workers:
         for generation in range(done, settings.generations):
             seeds = [(settings.seed, generation, trial) for trial in range(settings.trials)]
@@ -60,9 +62,18 @@ def nudged(weights: Weights, seed: Sequence[int], length: float) -> dict[str, np
     return {n: (w + length * random.normal(size=w.shape)).astype(np.float32) for n, w in sorted(weights.items())}
 
 
+class Forgetful(Session):
+    def save(self) -> None:
+        """Every trial must start without plans."""
+
+
 class Trial:
     def __init__(self, families: Sequence[Family], books: Path) -> None:
         self.books, self.tops = books, [(f, top) for f in families for top in sectors(f).below(*f.top_sectors)[-1:]]
+        for family, top in self.tops:  # Masters are settled once, into a book that stays without plans.
+            with Session(books) as session:
+                for sector in sectors(family).below(top):
+                    session.shelf(family, sector)
         self.shares = np.array([len(sectors(family).below(top)) ** 0.5 for family, top in self.tops])
 
     def __call__(self, task: tuple[Weights, Sequence[int]]) -> float:
@@ -75,7 +86,7 @@ class Trial:
         return forwards - backwards
 
     def cost(self, family: Family, target: Indices, weights: Weights) -> float:
-        session = Session(self.books, Thrift(weights), fresh=True)  # never closed, so it stores nothing
+        session = Forgetful(self.books, Thrift(weights))
         Sweep(session, family, family.kinematics.generic_point).run([target], np.ones((1, 1), np.int64))
         stats = session.stats()
         return float(np.log1p(stats.episodes) + PLANS_EXPONENT * np.log1p(stats.plans_from_exact))
