@@ -71,6 +71,9 @@ class Supervisor:
         options = {"port": 0, "unixsocket": socket, "save": "", "dir": self.folder, "logfile": "/dev/null"}
         self.environment["SAILIR_BROKER_URL"] = f"unix://{socket}"
         self.add("broker", [program, *(text for key, value in options.items() for text in (f"--{key}", str(value)))])
+        deadline = time.monotonic() + STOP_SECONDS
+        while not socket.exists() and time.monotonic() < deadline:
+            time.sleep(0.01)
 
     def run(self) -> None:
         while not self.stopping.wait(RESTART_SECONDS):

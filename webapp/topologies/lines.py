@@ -71,7 +71,10 @@ class Legs:
             for share in (field(1), field(-1)):
                 rest = [(x - share * y, leg) for x, y, leg in zip(momentum, value, legs, strict=True)]
                 ways.append([*rest, (share, name)])
-        return min(([term for term in way if term[0]] for way in ways), key=lambda way: sum(1 if x in (1, -1) else 2 for x, _ in way))
+        return min(
+            ([term for term in way if term[0]] for way in ways),
+            key=lambda way: sum(1 if x in (1, -1) else 2 for x, _ in way),
+        )
 
 
 def line_text(family: Family, line: Line, legs: Legs) -> str:

@@ -7,9 +7,9 @@ from django.core.management import BaseCommand
 from django.db import Error, connection
 
 from webapp.jobs import actors
+from webapp.jobs.child import warm_up
 from webapp.jobs.models import Job
 from webapp.jobs.runner import stopping
-from webapp.jobs.child import warm_up
 
 logger = logging.getLogger(__name__)
 PATROL_SECONDS = 2

@@ -1,0 +1,224 @@
+"""Chromium against `sailir serve`."""
+
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from tests.webapp.stack import Site, until
+
+pytestmark = pytest.mark.skipif(not (os.environ.get("CI") or shutil.which("chromium")), reason="needs Chromium")
+PATIENCE = 180_000  # milliseconds; a cold cache means compiling
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+MARKUP = '<img src=x onerror="alert(1)">'
+TRIANGLEBOX = {
+    "External momenta": "p1, p2, p3",
+    "Momentum conservation": "p3 = p1+p2",
+    "Invariants and masses": "m1, m2, m3",
+    "Scalar products": "p1^2 = m1\np2^2 = m2\np3^2 = m3",
+    "Family name": "tb",
+    "Loop momenta": "k1, k2",
+    "Propagators": "k1\nk2\nk1+k2\nk1+p1\nk2+p3\nk2-p1",
+}
+# The paper's reduction of tb[2,0,2,0,1,1,0] modulo 1009.
+PUBLISHED = {
+    "tb[1,0,1,0,1,1,0]": "303",
+    "tb[1,-1,1,0,1,1,0]": "107",
+    "tb[1,0,1,0,0,1,0]": "915",
+    "tb[1,0,1,0,1,0,0]": "752",
+}
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    with Site(tmp_path_factory.mktemp("site")) as site:
+        yield site.sign_in()
+
+
+@pytest.fixture(scope="module")
+def context(site):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        context = browser.new_context(base_url=site.url, reduced_motion="reduce")
+        context.add_cookies([{"name": c.name, "value": c.value, "url": site.url} for c in site.cookies])
+        context.set_default_timeout(PATIENCE)
+        expect.set_options(timeout=PATIENCE)
+        yield context
+
+
+@pytest.fixture
+def page(context, site):
+    """No page may log an error, open a dialog, or ask another host for anything."""
+    faults, page = [], context.new_page()
+    page.on("pageerror", faults.append)
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("request", lambda request: request.url.startswith(site.url) or faults.append(request.url))
+    yield page
+    page.close()
+    assert not faults
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).first.click()
+
+
+def fill(page, fields):
+    for label, text in fields.items():
+        page.get_by_label(label, exact=True).fill(text)
+
+
+def shown(page):
+    parts = ("#picker", "#position", ".action", ".expression", ".changes", "#provenance", "#options", "#beam")
+    return [page.locator(part).text_content() for part in parts]
+
+
+def assert_usable(page):
+    """Contrast in both themes, names for every control, and no sideways scrolling on a phone."""
+    for scheme, width, rules in (("light", 1280, None), ("dark", 390, ["color-contrast"])):
+        page.emulate_media(color_scheme=scheme)
+        page.set_viewport_size({"width": width, "height": 800})
+        options = {"runOnly": rules or ["wcag2a", "wcag2aa", "wcag21aa"], "resultTypes": ["violations"]}
+        found = Axe().run(page, options=options)
+        assert not found.violations_count, f"{page.url}\n{found.generate_report()}"
+    until(lambda: page.evaluate("document.documentElement.scrollWidth") <= 390, 10)
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.emulate_media(color_scheme="light")
+
+
+def test_define_submit_watch_reload_and_download(page, site):
+    page.goto("/")
+    page.get_by_role("link", name="Define a topology").click()
+    fill(page, TRIANGLEBOX)
+    press(page, "Save the topology")
+    expect(page.get_by_label("Numerators")).to_be_focused()
+    assert_usable(page)
+    press(page, "Add these numerators")
+    expect(page.get_by_label("Numerators")).to_have_value("k1+p2")
+    press(page, "Save the topology")
+    expect(page.locator("#survey")).to_contain_text("16 without symmetries")
+    expect(page.locator("svg.graph path")).to_have_count(6)
+    assert_usable(page)
+
+    page.get_by_role("link", name="Reduce", exact=True).click()
+    fill(page, {"Point": "d=41, m1=1, m2=31, m3=47", "Prime": "1009", "Preferred masters": "\n".join(PUBLISHED)})
+    fill(page, {"Integrals to reduce": "tb[2,0,2,0,1,1,0]\ntb[1,1,2,1,1,1,-4]"})
+    page.get_by_label("Use symmetries").uncheck()
+    press(page, "Start the reduction")
+
+    # Holding the run still leaves time to look at it, however quick the machine.
+    expect(page.locator(".expression math").first).to_be_visible()
+    (process,) = site.computing()
+    process.suspend()
+    expect(page.locator("#mode")).to_have_text("Live")
+    page.locator("#picker").select_option(index=0)
+    page.get_by_label("Step", exact=True).press("End")
+    middle = shown(page)[1:]
+    page.reload()
+    expect(page.locator("#state")).to_have_text("running")
+    expect(page.locator(".expression math").first).to_be_visible()
+    assert shown(page)[1:] == middle
+    process.resume()
+
+    expect(page.locator("#state")).to_have_text("done")
+    watched = shown(page), page.locator(".tiles").text_content()
+    page.reload()
+    expect(page.locator("#headline")).to_contain_text("Finished")
+    assert (shown(page), page.locator(".tiles").text_content()) == watched
+    expect(page.locator("#mode")).to_have_text("Playback")
+    expect(page.locator(".plot .main-svg:first-child")).to_have_count(4)
+    page.locator("#picker").select_option(page.locator("#picker option", has_text="model").first.text_content())
+    expect(page.locator("#options tr").first).to_contain_text("%")
+    expect(page.locator("#beam .taken")).to_have_count(1)
+    assert_usable(page)
+
+    page.get_by_role("link", name="See the results").click()
+    expect(page.locator(".rule").first).to_contain_text("303")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="JSON").click()
+    assert json.loads(Path(download.value.path()).read_text())["reductions"][0]["terms"] == PUBLISHED
+    assert_usable(page)
+
+
+def test_two_clicks_start_an_example_and_the_keyboard_plays_it(page):
+    page.goto("/")
+    page.get_by_label("Reduce box").click()
+    page.get_by_label("Strategy").select_option("exact")
+    press(page, "Start the reduction")
+    expect(page.locator("#state")).to_have_text("done")
+    expect(page.locator("#no-scores")).to_contain_text("Exact search found this plan")
+    expect(page.locator("#scores")).to_be_hidden()
+    page.get_by_label("Previous step").press("Enter")
+    expect(page.locator("#position")).to_contain_text("Step 0")
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("Space")
+    expect(page.locator("#position")).to_contain_text("Step 1")
+    page.get_by_role("link", name="See the results").click()
+    expect(page.locator(".rule mfrac").first).to_have_text("d\N{MINUS SIGN}5s")
+
+
+def test_train_a_model_make_it_the_default_and_use_it(page):
+    page.goto("/admin/classifiers/training/add/")
+    fill(
+        page,
+        {"Name of the new version:": MARKUP, "Trajectories:": "40", "Epochs:": "2", "Width:": "16", "Layers:": "1"},
+    )
+    page.get_by_label("box", exact=True).check()
+    press(page, "Start")
+    expect(page.locator(".field-result a")).to_be_visible()
+    expect(page.locator("#accuracy-plot .scatterlayer .point")).to_have_count(4)
+    assert_usable(page)
+
+    page.goto("/admin/classifiers/modelversion/")
+    page.locator("tr", has_text="onerror").get_by_role("checkbox").check()
+    page.get_by_label("Action:").select_option("make_default")
+    press(page, "Go")
+    page.goto("/")
+    page.get_by_label("Reduce box").click()
+    page.get_by_label("Search afresh").check()
+    press(page, "Start the reduction")
+    expect(page.locator("#state")).to_have_text("done")
+    page.locator("#picker").select_option(page.locator("#picker option", has_text="model").first.text_content())
+    expect(page.locator("#provenance")).to_contain_text(f"beam search of {MARKUP}")
+    page.get_by_role("link", name="See the results").click()
+    expect(page.locator(".facts")).to_contain_text(MARKUP)
+    expect(page.locator(".rule mfrac").first).to_have_text("d\N{MINUS SIGN}5s")
+
+
+def test_the_worked_example_stands_beside_the_naive_policies(page):
+    page.goto("/worked-example/")
+    expect(page.locator(".policy .badge.failed")).to_have_count(2)
+    page.get_by_label("Next step").click()
+    expect(page.locator("#lowest-weight .changes")).to_contain_text("appeared")
+    assert_usable(page)
+
+
+def test_names_stay_text_on_every_page(page):
+    page.goto("/")
+    page.get_by_label("Details of bubble").click()
+    page.get_by_role("link", name="Copy").click()
+    families = page.get_by_label("integralfamilies.yaml", exact=True)
+    families.fill(f"# {MARKUP}\n{families.input_value()}")
+    fill(page, {"Name": MARKUP})
+    press(page, "Save the topology")
+    page.get_by_role("link", name="Reduce", exact=True).click()
+    fill(page, {"Integrals to reduce": f"</textarea>{MARKUP}"})
+    press(page, "Start the reduction")
+    expect(page.locator(".errorlist")).to_contain_text(MARKUP)
+    assert_usable(page)
+    fill(page, {"Integrals to reduce": "constructor = 2*bubble[2,1];"})
+    page.get_by_label("Strategy").select_option("exact")
+    press(page, "Start the reduction")
+    page.get_by_role("link", name="See the results").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Mathematica").click()
+    assert re.fullmatch(r"[-\w]+\.m", download.value.suggested_filename)
+    for address in ("/", "/reductions/"):
+        page.goto(address)
+        expect(page.locator("main")).to_contain_text(MARKUP[:20])
+        assert_usable(page)
