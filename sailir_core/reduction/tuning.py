@@ -20,7 +20,7 @@ from sailir_core.policy.workers import Workers
 from sailir_core.reduction.session import Session
 from sailir_core.reduction.sweep import Sweep
 
-NUDGE, RATE = 0.35, 0.35
+NUDGE, RATE = 0.35, 0.28
 PLANS_EXPONENT = 0.2  # finding plans takes time too
 
 Weights = Mapping[str, np.ndarray]
