@@ -4,12 +4,14 @@ import json
 import os
 import re
 import shutil
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from sailir_core.family.rational import residue
 from tests.webapp.stack import Site, until
 
 pytestmark = pytest.mark.skipif(not (os.environ.get("CI") or shutil.which("chromium")), reason="needs Chromium")
@@ -61,6 +63,8 @@ def page(context, site):
     page.on("request", lambda request: request.url.startswith(site.url) or faults.append(request.url))
     yield page
     page.close()
+    for process in site.computing():  # a test that failed may have left one stopped
+        process.resume()
     assert not faults
 
 
@@ -106,15 +110,18 @@ def test_define_submit_watch_reload_and_download(page, site):
     assert_usable(page)
 
     page.get_by_role("link", name="Reduce", exact=True).click()
-    fill(page, {"Point": "d=41, m1=1, m2=31, m3=47", "Prime": "1009", "Preferred masters": "\n".join(PUBLISHED)})
-    fill(page, {"Integrals to reduce": "tb[2,0,2,0,1,1,0]\ntb[1,1,2,1,1,1,-4]"})
+    # This d is the paper's 41 modulo 1009.
+    fill(page, {"Point": "d=1296/7, m1=1, m2=31, m3=47", "Preferred masters": "\n".join(PUBLISHED)})
+    fill(page, {"Integrals to reduce": "tb[2,0,2,0,1,1,0]\ntb[2,2,3,3,1,2,-7]"})
     page.get_by_label("Use symmetries").uncheck()
     press(page, "Start the reduction")
 
-    # Holding the run still leaves time to look at it, however quick the machine.
+    # Holding the run still at its first episode leaves time to look at it, however quick the machine.
+    with site.socket(page.locator("#viewer").get_attribute("data-job")) as messages:
+        assert any('"type":"episode"' in message for message in messages)
+        (process,) = site.computing()
+        process.suspend()
     expect(page.locator(".expression math").first).to_be_visible()
-    (process,) = site.computing()
-    process.suspend()
     expect(page.locator("#mode")).to_have_text("Live")
     page.locator("#picker").select_option(index=0)
     page.get_by_label("Step", exact=True).press("End")
@@ -138,10 +145,11 @@ def test_define_submit_watch_reload_and_download(page, site):
     assert_usable(page)
 
     page.get_by_role("link", name="See the results").click()
-    expect(page.locator(".rule").first).to_contain_text("303")
+    expect(page.locator(".rule").first.locator(".summand")).to_have_count(4)
     with page.expect_download() as download:
         page.get_by_role("link", name="JSON").click()
-    assert json.loads(Path(download.value.path()).read_text())["reductions"][0]["terms"] == PUBLISHED
+    terms = json.loads(Path(download.value.path()).read_text())["reductions"][0]["terms"]
+    assert {master: str(residue(Fraction(text), 1009)) for master, text in terms.items()} == PUBLISHED
     assert_usable(page)
 
 

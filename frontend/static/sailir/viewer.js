@@ -50,11 +50,10 @@ function show(at) {
   const scored = Boolean(step?.options.length);
   byId("scores").hidden = !scored;
   byId("no-scores").hidden = scored;
-  if (scored) {
-    fill(byId("options"), options(step));
-    fill(byId("beam"), beam(step));
-    say(byId("beam-note"), count(step.beam_size, "state"));
-  } else if (episode.finder === "exact") say(byId("no-scores"), "Exact search found this plan, so it has no scores and no beam.");
+  fill(byId("options"), scored && options(step));
+  fill(byId("beam"), scored && beam(step));
+  say(byId("beam-note"), count(step?.beam_size ?? 0, "state"));
+  if (episode.finder === "exact") say(byId("no-scores"), "Exact search found this plan, so it has no scores and no beam.");
   else say(byId("no-scores"), step ? "No scores were kept for this step." : "Scores and the beam appear from step 1.");
 }
 
