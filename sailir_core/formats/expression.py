@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from math import comb, prod
 from typing import Generic, TypeVar
@@ -13,13 +13,15 @@ from sailir_core.errors import InputError
 from sailir_core.family.rational import Field, Rational
 
 NAME = r"[A-Za-z][A-Za-z0-9_]*+"
-MAX_LENGTH = 2_000_000
+MAX_TOKENS = 2_000_000  # in one term of the outermost sum
+BATCH_TOKENS = 1000
 MAX_NESTING = 50
 MAX_POWER = 1000
 MAX_BITS = 100_000  # of one integer
-MAX_DENSE = 3_000_000  # the monomials that a common factor could have
+# The machine words that a quotient could fill once its common factor is cancelled.
+MAX_DENSE, DENSE_PER_TERM = 5_000_000, 100
 # Roughly, multiplications of machine words: a fixed allowance, and more for each character read.
-BASE_WORK, WORK_PER_CHARACTER = 20_000_000, 200
+BASE_WORK, WORK_PER_CHARACTER = 50_000_000, 2000
 
 Value = TypeVar("Value")
 
@@ -38,6 +40,7 @@ class Reader(Generic[Value]):
     """Walks an expression. A subclass says what numbers and symbols are, and how values combine."""
 
     tokens = tokens(NAME)
+    limited = True
 
     def number(self, value: Fraction) -> Value:
         raise NotImplementedError
@@ -59,8 +62,9 @@ class Reader(Generic[Value]):
 
     def evaluate(self, text: str) -> Value:
         try:
-            source, atoms = _as_python(self.tokens.finditer(text))
-            return self._walk(ast.parse(source, mode="eval").body, atoms)
+            batches = _as_python(self.tokens.finditer(text), self.limited)
+            values = [self._walk(ast.parse(source, mode="eval").body, atoms) for source, atoms in batches]
+            return in_pairs(self.add, values)
         except InputError as error:
             reason = error.reason
         except SyntaxError:
@@ -112,10 +116,11 @@ def in_pairs(add: Callable[[Value, Value], Value], terms: list[Value]) -> Value:
     return terms[0]
 
 
-def _as_python(found: Iterable[re.Match[str]]) -> tuple[str, list[str]]:
+def _as_python(found: Iterable[re.Match[str]], limited: bool) -> Iterator[tuple[str, list[str]]]:
     """Python sees each symbol and number as its place in a list, so `lambda` is a name like any other.
 
-    A sum becomes a tuple, `a - b` as `a, -b`, which stays flat however long it is.
+    A sum becomes a tuple, `a - b` as `a, -b`, which stays flat however long it is. The outermost sum comes in
+    batches of terms, since a tree takes far more memory than its text.
     """
     pieces: list[str] = []
     atoms: list[str] = []
@@ -129,13 +134,18 @@ def _as_python(found: Iterable[re.Match[str]]) -> tuple[str, list[str]]:
         depth += (operator == "(") - (operator == ")")
         if depth > MAX_NESTING:
             raise InputError(f"brackets nest deeper than {MAX_NESTING}")
+        if limited and len(pieces) > MAX_TOKENS:
+            raise InputError(f"one term has more than {MAX_TOKENS:,} symbols, numbers and operators")
+        if len(pieces) > BATCH_TOKENS and after_operand and not depth and operator in ("+", "-"):
+            yield " ".join(pieces), atoms
+            pieces, atoms, after_operand = [], [], False
         if atom:
             pieces.append(str(len(atoms)))
             atoms.append(atom)
         else:
             pieces.append(f",{operator}" if after_operand and operator in "+-" else operator.replace("^", "**"))
         after_operand = bool(atom) or operator == ")"
-    return " ".join(pieces), atoms
+    yield " ".join(pieces), atoms
 
 
 def _decimal(text: str) -> Fraction:
@@ -156,8 +166,6 @@ class RationalReader(Reader[Rational]):
         return super().evaluate(text)
 
     def admit(self, text: str) -> None:
-        if self.limited and len(text) > MAX_LENGTH:
-            raise InputError(f"an expression is longer than {MAX_LENGTH:,} characters")
         self.work += WORK_PER_CHARACTER * len(text)
 
     def number(self, value: Fraction) -> Rational:
@@ -189,21 +197,27 @@ class RationalReader(Reader[Rational]):
     def _product(self, a: fmpz_mpoly, b: fmpz_mpoly) -> fmpz_mpoly:
         if a.is_one() or b.is_one():
             return b if a.is_one() else a
-        if self.limited:
-            bits = _bits(a) + _bits(b)
-            self._spend(len(a) * len(b) * (10 + bits // 64) + 30 * (len(a) + len(b)))
-            if bits > MAX_BITS or a.total_degree() + b.total_degree() > MAX_POWER:
-                raise InputError(f"it needs a degree above {MAX_POWER} or a number above 2^{MAX_BITS}")
-        return a * b
+        if not self.limited:
+            return a * b
+        bits = _bits(a) + _bits(b)
+        if bits > MAX_BITS or a.total_degree() + b.total_degree() > MAX_POWER:
+            raise InputError(f"it needs a degree above {MAX_POWER} or a number above 2^{MAX_BITS}")
+        if (work := len(a) * len(b) * (4 + bits // 64)) > BASE_WORK:
+            raise InputError("it is too large to multiply out")
+        self._spend(work + (60 + bits // 8) * len(product := a * b))
+        return product
 
     def _quotient(self, above: fmpz_mpoly, below: fmpz_mpoly) -> Rational:
+        if not self.limited or len(above) < 2 or len(below) < 2:
+            return Rational(above, below)
         # Cancelling can make few terms into many, as in (x^1000 - 1)/(x - 1).
-        if self.limited and len(above) > 1 and len(below) > 1:
-            dense = max(_monomials(above), _monomials(below))
-            if dense > MAX_DENSE:
-                raise InputError("it is too large to bring to lowest terms")
-            self._spend(dense)
-        return Rational(above, below)
+        words, terms = 1 + max(_bits(above), _bits(below)) // 64, len(above) + len(below)
+        dense = words * max(_monomials(above), _monomials(below))
+        if dense > MAX_DENSE + DENSE_PER_TERM * terms:
+            raise InputError("it is too large to bring to lowest terms")
+        value = Rational(above, below)
+        self._spend(dense // 100 + (30 + words) * (terms + len(value.numerator) + len(value.denominator)))
+        return value
 
     def _spend(self, work: int) -> None:
         self.work -= work

@@ -4,7 +4,8 @@ import re
 
 from flint import nmod_mat
 
-from sailir_core.family.family import Family, Kinematics, Line, Topology
+from sailir_core.errors import InputError
+from sailir_core.family.family import Family, Kinematics, Line, Pair, Topology
 from sailir_core.family.integral import MAX_LINES
 from sailir_core.formats.document import Node
 from sailir_core.formats.expression import RationalReader, quoted
@@ -78,6 +79,7 @@ def _family(node: Node, kinematics: Kinematics, external: dict[str, Form], scala
         magic_relations=keys["magic_relations"].truth("magic_relations"),
     )
     _check_independent(family, listed)
+    _check_invertible(family, listed, reader)
     return family
 
 
@@ -122,3 +124,16 @@ def _check_independent(family: Family, nodes: list[Node]) -> None:
     raise nodes[dependent[-1]].error(
         f"lines {numbers} of {family.name} are linearly dependent, and {products} cannot be expressed by the lines"
     )
+
+
+def _check_invertible(family: Family, nodes: list[Node], reader: MomentumReader) -> None:
+    """The identities need the scalar products in terms of the lines. With symbols as factors, that can be huge."""
+    if all(reader.scalars.constant(x) is not None for line in family.lines for x in line.products.values()):
+        return
+    solved: dict[Pair, Form] = {}
+    for number, (line, node) in enumerate(zip(family.lines, nodes, strict=True)):
+        form: Form = {tuple(pair): x for pair, x in line.products.items()}
+        try:
+            reader.eliminate(solved, form | {(-1, number): family.kinematics.field(1)})
+        except InputError:
+            raise node.error("the propagators' factors are too large to solve for the scalar products") from None

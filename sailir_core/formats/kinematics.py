@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from sailir_core.family.family import Kinematics
-from sailir_core.family.linear import echelon
+from sailir_core.family.family import Kinematics, Pair
 from sailir_core.family.rational import Field, Rational
 from sailir_core.formats.document import Node
 from sailir_core.formats.expression import RationalReader, quoted
@@ -84,17 +83,15 @@ def _gram(listed: Node, legs: tuple[str, ...], reader: MomentumReader) -> tuple[
     zero, rules = reader.scalars.field(0), listed.items("rules [[p, q], value]")
     if len(rules) > MAX_RULES:
         raise listed.error(f"there are more than {MAX_RULES} scalarproduct_rules")
-    rows: list[list[Rational]] = []
-    pivots: list[int] = []
+    solved: dict[Pair, Form] = {}
     for rule in rules:
         product, value = rule.pair("a rule [[p, q], value]")
         with rule.blamed():
             p, q = (reader.vector(side.text("a sum of momenta")) for side in product.pair("a rule [[p, q], value]"))
             form = reader.subtract(reader.multiply(p, q), reader.scalar(value.text("the rule's value")))
-        rows, pivots = echelon([*rows, [form.get(key, zero) for key in [*pairs, ()]]], len(pairs))
-        if len(rows) > len(pivots) and (left := rows.pop()[-1]):
-            raise rule.error(f"this rule contradicts those before it: together they need {quoted(str(left))} to be 0")
-    if missing := [f"{legs[i]}.{legs[j]}" for place, (i, j) in enumerate(pairs) if place not in pivots]:
+            if left := reader.eliminate(solved, form):
+                raise rule.error(f"this rule contradicts those before it: {quoted(str(left[()]))} would have to be 0")
+    if missing := [f"{legs[i]}.{legs[j]}" for i, j in pairs if (i, j) not in solved]:
         raise listed.error(f"the scalarproduct_rules do not fix {', '.join(missing)}")
-    values = {pair: -row[-1] for pair, row in zip(pairs, rows, strict=True)}
+    values = {pair: -equation.get((), zero) for pair, equation in solved.items()}
     return tuple(tuple(values[min(i, j), max(i, j)] for j in range(len(legs))) for i in range(len(legs)))

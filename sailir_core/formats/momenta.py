@@ -75,6 +75,22 @@ class MomentumReader(Reader[Form]):
     def constant(self, a: Form) -> Fraction | None:
         return None if any(a) else self.scalars.constant(a.get((), self.scalars.field(0)))
 
+    def eliminate(self, solved: dict[Pair, Form], form: Form) -> Form:
+        """Takes the solved scalar products out of `form` = 0, and solves what is left for another if it can.
+
+        A key that starts with a negative number is carried along like the constant.
+        """
+        for pair, equation in solved.items():
+            form = self._without(pair, equation, form)
+        if new := next(((key[0], key[1]) for key in form if key and key[0] >= 0), None):
+            equation = self.multiply(self.invert({(): form[new]}), form)
+            solved |= {pair: self._without(new, equation, other) for pair, other in solved.items()} | {new: equation}
+            return {}
+        return form
+
+    def _without(self, pair: Pair, equation: Form, form: Form) -> Form:
+        return self.subtract(form, self.multiply({(): form[pair]}, equation)) if pair in form else form
+
     def _collected(self, terms: list[tuple[tuple[int, ...], Rational]]) -> Form:
         total: Form = {}
         for key, value in terms:

@@ -79,3 +79,30 @@ def test_linear_combinations_are_masters(sailir, copied, shared):
     assert {"BASISLC[1]", "BASISLC[2]", "BASISLC[3]", "box[1,0,0,2]"} <= set(run.json["masters"])
     assert run.rules["box[0,1,0,1]"] == {"BASISLC[3]": "1/s"}
     assert sailir("verify", folder / "proof", "--family", folder).status == 0
+
+
+def test_dotted_masters_of_two_families_are_kiras_own(sailir, copied, shared):
+    folder = copied(shared / "public" / "kira_hqet2L")
+    assert sailir("reduce", folder / "jobs.yaml").status == 0
+    assert listed(folder / "results" / "III" / "masters") == listed(folder / "expected" / "III.masters")
+    assert listed(folder / "results" / "IX" / "masters.final") == listed(folder / "expected" / "IX.masters.final")
+    # Four lines are linear and five quadratic: the scale comes back by each line's own dimension.
+    field = api.load_family(folder).kinematics.field
+    scale = field.symbol("mq2")
+    for target, terms in kira_rules((folder / "results" / "IX" / "kira_select_IX.dat.m").read_text(), field).items():
+        for master, value in terms.items():
+            before, after = (json.loads(name[name.index("[") :]) for name in (target, master))
+            dimension = sum(
+                (b - a) * (1 if line < 4 else 2) for line, (a, b) in enumerate(zip(before, after, strict=True))
+            )
+            assert 2 * scale * value.derivative("mq2") == dimension * value
+
+
+def test_neatibps_relations_are_sums_that_reduce_to_zero(sailir, shared, tmp_path):
+    folder = shared / "public" / "neatibp_dbox"
+    relations = re.split(r",\s*(?![^\[]*\])", (folder / "expected" / "IBP_all.txt").read_text().strip("{}\n"))
+    (tmp_path / "sums").write_text("".join(f"r{number} = {text};\n" for number, text in enumerate(relations)))
+    run = sailir(
+        "reduce", folder, tmp_path / "sums", "--at", "d=41/7,s=2,t=5", "--prime", 2**61 - 1, "--format", "json"
+    )
+    assert [entry["status"] for entry in run.json["reductions"]] == ["zero"] * 676

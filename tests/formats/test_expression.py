@@ -5,7 +5,7 @@ import pytest
 
 from sailir_core.errors import InputError
 from sailir_core.family.rational import Field
-from sailir_core.formats.expression import parse_rational
+from sailir_core.formats.expression import RationalReader, parse_rational
 
 FIELD = Field(["d", "s", "lambda", "None"])
 D, S, LAMBDA, NONE = map(FIELD.symbol, FIELD.symbols)
@@ -55,13 +55,14 @@ def test_it_reads_arithmetic_exactly(text, value):
         ("(s^999)^999", "a degree above"),
         ("(1+d+s+lambda+None)^999", "too large"),
         ("(d^300-1)*(s^300-1)*(None^300-1)/((d-1)*(s-1)*(None-1))", "too large"),
+        ("(d^140-(7^100)^140)*(s^140-1)*(None^140-1)/((d-7^100)*(s-1)*(None-1))", "too large"),
         pytest.param("*".join(f"(d+s+lambda+None+{n})" for n in range(300)), "too large", id="product"),
         pytest.param("(" * 10**5 + "s" + ")" * 10**5, "nest deeper", id="brackets"),
         pytest.param("-" * 10**5 + "s", "too many operations", id="signs"),
         pytest.param("1*" * 10**5 + "s", "too many operations", id="factors"),
         pytest.param("1^" * 10**5 + "1", "too many operations", id="powers"),
         pytest.param("9" * 10**5, "digits", id="digits"),
-        pytest.param("s+" * 10**6 + "s", "longer than", id="length"),
+        pytest.param("(" + "s+" * 10**6 + "s)", "one term has more than", id="length"),
     ],
 )
 def test_it_refuses_with_the_cause(text, reason):
@@ -71,7 +72,7 @@ def test_it_refuses_with_the_cause(text, reason):
 
 
 def test_a_long_sum_is_no_deep_nesting():
-    assert parse_rational("+".join(f"{n}*s" for n in range(10_000)), FIELD) == S * sum(range(10_000))
+    assert parse_rational("-".join(f"{n}*s" for n in range(10_000)), FIELD) == -S * sum(range(10_000))
 
 
 def test_random_expressions_have_the_value_they_were_built_with():
@@ -92,3 +93,12 @@ def test_random_expressions_have_the_value_they_were_built_with():
     for _ in range(400):
         text, value, _ = build(4)
         assert parse_rational(text, FIELD) == value, text
+
+
+def test_an_amplitudes_many_coefficients_are_within_the_limits():
+    reader = RationalReader(Field(["d", "a", "b", "c", "e", "f"]))
+    for n in range(300):
+        value = reader.evaluate(
+            f"(d-{n})*(a*b-c*e+{n}*f^2)^2*(a+b)/((d-4)^2*(2*d-7)*(a-c)^3*(a*b+e*f-c^2)^3*(b+e)^4*f^3)"
+        )
+    assert value.denominator.total_degree() == 19

@@ -1,3 +1,4 @@
+import random
 from pathlib import Path
 
 import pytest
@@ -162,3 +163,23 @@ def test_every_public_family_loads_but_the_inconsistent_one(shared):
             refused[config.parent.name] = error.reason
     assert list(refused) == ["toybox_inconsistent"]
     assert "3 propagators are needed, but 4 are given" in refused["toybox_inconsistent"]
+
+
+@pytest.mark.parametrize("where", ["kinematics", "integralfamilies"])
+def test_a_linear_system_that_swells_is_refused(where):
+    rng, legs = random.Random(0), [f"p{n}" for n in range(11)]
+
+    def mixed():
+        return "+".join(f"(x{rng.randrange(40)}+{rng.randrange(9)})*{leg}" for leg in legs)
+
+    rules = [f"[[{mixed() if where == 'kinematics' else p}, {q}], 1]" for p in legs for q in legs if p <= q]
+    invariants = ", ".join(f"[x{n}, 0]" for n in range(40))
+    kinematics = (
+        f"incoming_momenta: {legs}, kinematic_invariants: [{invariants}], scalarproduct_rules: [{', '.join(rules)}]"
+    )
+    lines = ", ".join(["[k, 0]", *(f"[k*({mixed()}), 0]" for _ in legs)])
+    with pytest.raises(InputError, match=f"{where}.yaml, line 1: .*too large"):
+        files.parse_family(
+            f"integralfamilies: [{{name: f, loop_momenta: [k], propagators: [{lines}]}}]",
+            f"kinematics: {{{kinematics}}}",
+        )

@@ -34,6 +34,8 @@ class Verdict(NamedTuple):
 
 
 class Residues(Reader[int]):
+    limited = False  # Residues do not grow, and a result may be longer than anything a person types.
+
     def __init__(self, values: dict[str, int], prime: int) -> None:
         self.values, self.prime = values, prime
 
@@ -172,7 +174,8 @@ def _check(header: dict[str, Any], records: Iterator[Any], compare: Callable[...
         proof.close_round()
     if next(steps, None) is not None:
         raise Invalid("it goes on after its end")
+    proven = f"{len(proof.claims):,} reduction{'s' * (len(proof.claims) != 1)}"
     point = ", ".join(f"{name}={header['at'].get(name, 'random')}" for name in header["symbols"])
-    reason = f"{len(proof.claims):,} reductions follow from {identities:,} identities, at {point} modulo {proof.prime}"
+    reason = f"{identities:,} identities prove {proven}, at {point} modulo {proof.prime}"
     failed = len(claims) - len(proof.claims)
     return Verdict(True, reason + (f"; {failed:,} failed targets claim nothing" if failed else ""))
