@@ -1,5 +1,7 @@
 """What the site's forms share."""
 
+import gzip
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -63,16 +65,19 @@ class TextFilesField(TextFileField):
     widget = Several
 
     def clean(self, data: Any, initial: Any = None) -> Any:
-        return {upload.name: read_upload(upload, self.limit) for upload in data or ()}
+        return {upload.name.removesuffix(".gz"): read_upload(upload, self.limit) for upload in data or ()}
 
 
 def read_upload(upload: UploadedFile, limit: int) -> str:
-    if (upload.size or 0) > limit:
-        raise forms.ValidationError(f"{upload.name} is larger than the limit of {size_in_words(limit)}.")
     try:
-        return str(TextField(limit).clean(upload.read().decode()))
+        content = (gzip.open(upload) if str(upload.name).endswith(".gz") else upload).read(limit + 1)
+        if len(content) > limit:
+            raise forms.ValidationError(f"{upload.name} holds more than the limit of {size_in_words(limit)}.")
+        return str(TextField(limit).clean(content.decode()))
     except UnicodeDecodeError:
         raise forms.ValidationError(f"{upload.name} is not UTF-8 text. Save it as UTF-8.") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise forms.ValidationError(f"{upload.name} is not a whole gzip file.") from None
 
 
 def sentence(error: InputError, with_line: bool = True) -> str:

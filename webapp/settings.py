@@ -120,6 +120,8 @@ WHITENOISE_USE_FINDERS = True
 # WhiteNoise reads files synchronously, which is right for files of this size.
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 
+# Holds only the counts of wrong passwords, which a flood of other names must not push out.
+CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 100_000}}}
 TIME_ZONE, USE_I18N = "UTC", False
 LOGGING = {
     "version": 1,

@@ -19,6 +19,7 @@ from sailir_core.cli.site import PYTHON, environment
 logger = logging.getLogger(__name__)
 RESTART_SECONDS = 1.0  # between two starts of one service, so that a crash loop stays cheap
 STOP_SECONDS = 8.0
+LONGEST_FOLDER = 40  # that leaves room for the paths of Unix sockets
 # Waits for its input to close, which happens even if we are killed, then ends the process group that it leads.
 WARDEN = 'read line; trap "" TERM; kill -s TERM 0; sleep 5; rm -rf "$1"; kill -s KILL 0'
 
@@ -28,13 +29,14 @@ class Service:
     name: str
     command: Sequence[str]
     files: Sequence[int]
+    scratch: Path
     process: subprocess.Popen[bytes] | None = None
 
 
 class Supervisor:
     def __init__(self) -> None:
-        # Private, and short enough for the path of a Unix socket.
-        self.folder = Path(tempfile.mkdtemp(prefix="sailir-", dir="/tmp"))
+        short = len(tempfile.gettempdir()) < LONGEST_FOLDER
+        self.folder = Path(tempfile.mkdtemp(prefix="sailir-", dir=None if short else "/tmp"))  # only ours to enter
         self.environment = environment() | {"dramatiq_queue_prefetch": "1"}
         self.services: list[Service] = []
         self.stopping = threading.Event()
@@ -55,7 +57,7 @@ class Supervisor:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def add(self, name: str, command: Sequence[str], files: Sequence[int] = ()) -> None:
-        self.services.append(Service(name, command, files))
+        self.services.append(Service(name, command, files, self.folder / str(len(self.services))))
         self._start(self.services[-1])
 
     def add_workers(self, count: int) -> None:
@@ -83,10 +85,12 @@ class Supervisor:
                     self._start(service)
 
     def _start(self, service: Service) -> None:
+        shutil.rmtree(service.scratch, ignore_errors=True)  # what a killed process left
+        service.scratch.mkdir()
         service.process = subprocess.Popen(
             service.command,
             stdin=subprocess.DEVNULL,
-            env=self.environment,
+            env=self.environment | {"TMPDIR": str(service.scratch)},
             pass_fds=service.files,
             process_group=self.warden.pid,
         )

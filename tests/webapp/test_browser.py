@@ -192,7 +192,7 @@ def test_train_a_model_make_it_the_default_and_use_it(page):
     press(page, "Start the reduction")
     expect(page.locator("#state")).to_have_text("done")
     page.locator("#picker").select_option(page.locator("#picker option", has_text="model").first.text_content())
-    expect(page.locator("#provenance")).to_contain_text(f"beam search of {MARKUP}")
+    expect(page.locator("#provenance")).to_contain_text(MARKUP)
     page.get_by_role("link", name="See the results").click()
     expect(page.locator(".facts")).to_contain_text(MARKUP)
     expect(page.locator(".rule mfrac").first).to_have_text("d\N{MINUS SIGN}5s")

@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import shlex
@@ -106,8 +107,19 @@ def test_results_are_paged_and_filtered(alice, submit, work):
 
 
 def test_an_uploaded_list_replaces_the_sample_and_adds_to_what_was_typed(submit, box):
-    assert submit(targets=box.sample_targets, targets_file=upload("a", "box[3,1,1,1]")).target_count == 1
-    assert submit(targets="box[4,1,1,1]", targets_file=upload("a", "box[3,1,1,1]")).target_count == 2
+    packed = SimpleUploadedFile("a.gz", gzip.compress(b"box[3,1,1,1]"))
+    assert submit(targets=box.sample_targets, targets_file=upload("a", "box[3,1,1,1]")).targets == "box[3,1,1,1]"
+    assert submit(targets="box[4,1,1,1]", targets_file=packed).targets == "box[3,1,1,1]\nbox[4,1,1,1]"
+    assert "gzip" in submit(targets_file=upload("a.gz", "box[3,1,1,1]")).errors["targets_file"][0]
+
+
+def test_a_long_list_is_read_by_a_worker(submit, work, monkeypatch):
+    many = "\n".join(f"box[{a},{b},{c},{d}]" for a in range(18) for b in range(18) for c in range(18) for d in range(18))
+    monkeypatch.setattr(api, "parse_targets", None)
+    wrong, long = submit(targets="\n" * 300_000 + "box[1]"), submit(targets=many)
+    work()
+    assert "line 300001" in Reduction.objects.get(pk=wrong.pk).error
+    assert "104,976 targets; the limit is 100,000" in Reduction.objects.get(pk=long.pk).error
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html, format_html_join
+from django.utils.text import Truncator
 
 from webapp.archives import file_stem
 from webapp.classifiers.forms import ComparisonForm, TrainingForm, UploadForm
@@ -23,7 +24,7 @@ POLICIES = {
 
 
 def table(values: dict[str, Any]) -> str:
-    rows = ((name.replace("_", " "), f"{v:.4g}" if isinstance(v, float) else v) for name, v in values.items())
+    rows = ((name.replace("_", " "), f"{v:.7g}" if isinstance(v, float) else v) for name, v in values.items())
     return format_html("<table>{}</table>", format_html_join("", '<tr><th scope="row">{}</th><td>{}</td></tr>', rows))
 
 
@@ -33,8 +34,8 @@ def adding(name: str, query: str) -> str:
 
 @admin.register(ModelVersion)
 class VersionAdmin(admin.ModelAdmin):
-    list_display = ("name", "short_checksum", "status", "trained_on", "top1", "parameters", "reductions", "created")
-    list_filter = ("retired",)
+    list_display = ("name", "short_checksum", "status", "some_families", "top1", "parameters", "reductions", "created")
+    change_list_template = "admin/versions.html"
     ordering = ("-is_default", "-pk")
     actions = ("make_default", "retire", "restore", "fine_tune", "compare")
     facts = ("status", "checksum", "parameters", "trained_on", "its_settings", "its_metrics", "file_link", "created")
@@ -79,6 +80,10 @@ class VersionAdmin(admin.ModelAdmin):
 
     def trained_on(self, version: ModelVersion) -> str:
         return ", ".join(version.families)
+
+    @admin.display(description="trained on")
+    def some_families(self, version: ModelVersion) -> str:
+        return Truncator(self.trained_on(version)).words(3)
 
     @admin.display(description="top-1 accuracy")
     def top1(self, version: ModelVersion) -> str | None:

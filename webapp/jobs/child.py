@@ -4,11 +4,13 @@ import json
 import multiprocessing
 import os
 import signal
+import tempfile
 import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any, Literal
 
 import psutil
@@ -56,9 +58,9 @@ def warm_up() -> None:
 
 
 class Child:
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, scratch: Path) -> None:
         self.pipe, theirs = context.Pipe(duplex=False)
-        self.process = context.Process(target=_main, args=(task, theirs))
+        self.process = context.Process(target=_main, args=(task, scratch, theirs))
         self.process.start()
         theirs.close()
 
@@ -82,9 +84,10 @@ class Child:
         self.process.join()
 
 
-def _main(task: Task, pipe: Connection) -> None:
+def _main(task: Task, scratch: Path, pipe: Connection) -> None:
     os.setsid()
     os.nice(5)  # pages and heartbeats go first
+    tempfile.tempdir = str(scratch)  # which the worker clears, however this process ends
     report = Report(pipe)
     signal.signal(signal.SIGTERM, lambda *_: report.cancel.set())
     threading.Thread(target=_end_with_worker, daemon=True).start()

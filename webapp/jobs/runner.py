@@ -67,7 +67,7 @@ class Run:
         self.next_sample = 0.0
 
     def complete(self) -> None:
-        child = Child(self.job.prepare(self.folder))
+        child = Child(self.job.prepare(self.folder), self.folder)
         try:
             outcome = self.follow(child)
         finally:

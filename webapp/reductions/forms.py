@@ -14,12 +14,13 @@ from sailir_core.errors import InputError
 from sailir_core.formats.document import parse_yaml
 from webapp import limits
 from webapp.classifiers.models import ModelVersion
-from webapp.forms import Styled, TextField, TextFileField, TextFilesField, code
+from webapp.forms import Styled, TextField, TextFileField, TextFilesField, code, size_in_words
 from webapp.reductions.models import Reduction
 from webapp.reductions.tasks import check_count
 from webapp.topologies.models import Topology
 
 LIST_BYTES = limits.MAX_UPLOAD_MB << 20
+QUICK_TO_READ = 256 << 10  # a longer list is left to a worker, which reports any error in it
 SUGGESTED_PRIME = 2**31 - 1
 OWN_FIELDS: dict[str, tuple[str, ...]] = {
     Reduction.Mode.TARGETS: ("targets", "targets_file", "certificate"),
@@ -49,7 +50,7 @@ class ReductionForm(Styled, forms.Form):
         help_text="Select them together. Its exports come back as a zip of Kira's results folder.",
     )
     job_file = TextField(
-        limits.MAX_FAMILY_KB << 10, label="Or paste the job file", widget=code(7, "jobs:\n  - reduce_sectors: …")
+        QUICK_TO_READ, label="Or paste the job file", widget=code(7, "jobs:\n  - reduce_sectors: …")
     )
     job_lists = forms.JSONField(required=False, widget=forms.HiddenInput)
     derive_by = forms.CharField(
@@ -90,7 +91,7 @@ class ReductionForm(Styled, forms.Form):
     def __init__(self, owner: User, topology: Topology, mode: str, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self.owner, self.topology, self.mode = owner, topology, mode
-        self.count, self.caption = 0, "a Kira job"
+        self.caption = "a Kira job"
         fields: dict[str, Any] = self.fields
         fields["derive_by"].initial = ", ".join(topology.outline["symbols"][1:2])
         fields["keep_scale"].label = f"Keep {topology.outline['unit']}, which the kinematics set to one"
@@ -132,12 +133,14 @@ class ReductionForm(Styled, forms.Form):
             self.show(
                 "targets", f"{upload}\n{typed}" if typed and typed != self.topology.sample_targets.strip() else upload
             )
-        if "targets" in data and not self.has_error("targets_file"):
+        if len(data.get("targets", "")) > QUICK_TO_READ:
+            self.caption = f"a list of {size_in_words(len(data['targets']))}"
+        elif "targets" in data and not self.has_error("targets_file"):
             with self.blame("targets"):
                 if not (targets := api.parse_targets(data["targets"], parsed)):
                     raise InputError("Give at least one integral.")
                 check_count(targets)
-                self.count, self.caption = len(targets), str(targets[0])[:300]
+                self.caption = str(targets[0])[:250] + f" and {len(targets) - 1:,} more" * (len(targets) > 1)
 
     def _read_job(self) -> None:
         """Only its syntax: a job's ranges may hold millions of integrals, so a worker reads the rest."""
@@ -168,8 +171,9 @@ class ReductionForm(Styled, forms.Form):
             self.caption = f"derivatives by {data.get('derive_by')}"
         if upload := data.get("preferred_file"):
             self.show("preferred", upload)
-        with self.blame("preferred"):
-            api.parse_preferred(data.get("preferred", ""), parsed)
+        if len(data.get("preferred", "")) <= QUICK_TO_READ:
+            with self.blame("preferred"):
+                api.parse_preferred(data.get("preferred", ""), parsed)
         with self.blame("at"):
             point = api.parse_point(data.get("at", ""), parsed)
             data["at"] = ",".join(f"{name}={value}" for name, value in point.items())
@@ -193,7 +197,6 @@ class ReductionForm(Styled, forms.Form):
             families_yaml=self.topology.families_yaml,
             kinematics_yaml=self.topology.kinematics_yaml,
             caption=self.caption,
-            target_count=self.count,
             **{name: self.cleaned_data[name] for name in Reduction.CHOICES if name in self.fields},
         )
         try:

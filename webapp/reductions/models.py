@@ -43,8 +43,7 @@ class Reduction(FamilyJob):
     mode = models.CharField(max_length=10, choices=Mode, default=Mode.TARGETS)
     topology = models.ForeignKey(Topology, models.SET_NULL, null=True)
     name = models.CharField(max_length=100)  # the topology's, when it was submitted
-    caption = models.CharField(max_length=300)  # its first target
-    target_count = models.PositiveIntegerField(default=0)
+    caption = models.CharField(max_length=300)  # its targets, in a few words
     targets = models.TextField(blank=True)
     job_file = models.TextField(blank=True)
     job_lists = models.JSONField(default=dict)  # the text of each file that the job names
@@ -70,7 +69,7 @@ class Reduction(FamilyJob):
         return reverse("viewer", args=[self.pk])
 
     def again(self) -> Reduction:
-        names = ("owner", "mode", "topology", "name", "files", "caption", "target_count", *self.CHOICES)
+        names = ("owner", "mode", "topology", "name", "files", "caption", *self.CHOICES)
         return Reduction(**{name: getattr(self, name) for name in names})
 
     @property
@@ -140,7 +139,7 @@ class Reduction(FamilyJob):
                     Row.objects.bulk_create(rows)
 
     def keep(self, folder: Path, outcome: Any) -> None:
-        Reduction.objects.filter(pk=self.pk).update(summary=outcome, target_count=sum(outcome["statuses"].values()))
+        Reduction.objects.filter(pk=self.pk).update(summary=outcome)
 
 
 class Row(models.Model):

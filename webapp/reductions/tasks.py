@@ -67,7 +67,8 @@ def reduce(request: Request, folder: Path, report: Report) -> dict[str, Any]:
         write_job(job, given, result, folder / KIRA)
         Path(shutil.make_archive(str(folder / KIRA), "zip", folder / KIRA)).rename(downloads / KIRA)
     else:
-        result = api.reduce(topology, reader.targets(request.targets), options, teller.watch)
+        check_count(targets := reader.targets(request.targets))
+        result = api.reduce(topology, targets, options, teller.watch)
 
     # FIRE's tables keep the problem number that the targets came with.
     problems = {name: place for place, name in enumerate(topology.families, 1)}
@@ -110,7 +111,7 @@ def is_inside(path: PurePath) -> bool:
 
 def _read_list(lists: dict[str, str], paths: dict[str, str], path: str) -> str:
     """An upload has a name but no folder. `paths` notes where the job expects each."""
-    name = path if path in lists else PurePath(path).name
+    name = path if path in lists else PurePath(path).name.removesuffix(".gz")
     if name not in lists:
         raise api.InputError(f"the job names the file {path}, which was not uploaded with it")
     if PurePath(paths.setdefault(name, path)) != PurePath(path):
@@ -134,6 +135,7 @@ def _row(reduction: Reduction) -> dict[str, Any]:
 
 def _summary(result: Result) -> dict[str, Any]:
     return {
+        "target_count": len(result.reductions),
         "statuses": dict(Counter(reduction.status for reduction in result.reductions)),
         "master_count": len(result.masters),
         "masters": [str(master) for master in result.masters[:MAX_LISTED]],

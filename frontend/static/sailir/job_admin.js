@@ -23,7 +23,10 @@ function plotCurves() {
 }
 
 follow(root.dataset.job, (events, status) => {
-  metrics.push(...events.filter((event) => event.type === "metrics"));
+  for (const event of events) {
+    if (event.type === "start") metrics.length = 0; // a new worker trains from the beginning
+    if (event.type === "metrics") metrics.push(event);
+  }
   if (!status) return;
   // The page was written before the job had its result.
   if (isOver(status) && !isOver(root.dataset)) return location.reload();

@@ -1,6 +1,6 @@
 // Typesets SAILIR's infix text as MathML. Browsers never break a line inside <math>, so long sums come in pieces.
 
-import { html, mathml } from "./dom.js";
+import { mathml } from "./dom.js";
 
 const GREEK = new Map(
   Object.entries({
@@ -10,7 +10,7 @@ const GREEK = new Map(
   }),
 );
 const TOKEN = /[A-Za-z]\w*|\d+|\S/g;
-const SHORT = 48; // characters that fit on a phone without a break
+const SHORT = innerWidth < 700 ? 30 : 64; // characters that fit on a line
 const LONG_NUMBER = 40;
 
 const math = (...children) => mathml("math", { displaystyle: "true" }, ...children);
@@ -40,7 +40,10 @@ function runs(tokens) {
       run.push(mathml("mn", {}, first));
       found.push(...rest.map((digits) => [mathml("mn", {}, digits)]));
     } else if (token === "*") {
-      found.push([/^\d/.test(tokens[i + 1]) ? operator("·") : mathml("mspace", { width: "0.13em" })]);
+      run.push(/^\d/.test(tokens[i + 1]) ? operator("·") : mathml("mspace", { width: "0.13em" }));
+      if (tokens[i + 1] === "(") found.push([]);
+    } else if (token === "/") {
+      found.push([tight(token)]);
     } else if ("+-=".includes(token) && i > 0 && !"(=".includes(tokens[i - 1])) {
       found.push([operator(token, { form: "infix" })]);
     } else run.push(token === "·" ? operator(token, { lspace: "0.1em", rspace: "0.1em" }) : tight(token));
@@ -63,15 +66,17 @@ function unbracketed(tokens) {
   return tokens[0] === "(" && outermost(tokens, [")"])[0] === tokens.length - 1 ? tokens.slice(1, -1) : tokens;
 }
 
+// A quotient becomes a fraction if both its parts fit on a line, and keeps its slash if not.
 function pieces(tokens) {
-  const isShort = (part) => part.join("").length <= SHORT;
-  const line = (part) => (isShort(part) ? [math(runs(part))] : runs(part).map((run) => math(run)));
+  const isShort = (part) => part.join("").replace(/[*^]/g, "").length <= SHORT;
   const slash = outermost(tokens, ["/"])[0];
-  if (!slash || isSum(tokens) || outermost(tokens, ["=", "/", "*"]).at(-1) !== slash) return line(tokens);
-  const sign = tokens[0] === "-" ? [math(tight("-"), mathml("mspace", { width: "0.1em" }))] : [];
-  const parts = [tokens.slice(sign.length, slash), tokens.slice(slash + 1)].map(unbracketed);
-  if (parts.every(isShort)) return [...sign, math(mathml("mfrac", {}, parts.map((part) => mathml("mrow", {}, runs(part)))))];
-  return [...sign, html("span", { class: "fraction" }, parts.map((part) => html("span", {}, line(part))))];
+  if (slash && !isSum(tokens) && outermost(tokens, ["/", "*"]).at(-1) === slash) {
+    const negative = tokens[0] === "-";
+    const parts = [tokens.slice(negative, slash), tokens.slice(slash + 1)].map(unbracketed);
+    const fraction = () => mathml("mfrac", {}, parts.map((part) => mathml("mrow", {}, runs(part))));
+    if (parts.every(isShort)) return [math(negative && [tight("-"), mathml("mspace", { width: "0.1em" })], fraction())];
+  }
+  return isShort(tokens) ? [math(runs(tokens))] : runs(tokens).map((run) => math(run));
 }
 
 export function formula(text) {

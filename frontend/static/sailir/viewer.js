@@ -38,7 +38,7 @@ function advance() {
 
 function finderName(episode) {
   if (episode.finder === "exact") return "exact search";
-  return `the beam search of ${modelNames.get(episode.finder) ?? `model ${episode.finder.slice(0, 8)}`}`;
+  return `beam search with “${modelNames.get(episode.finder) ?? episode.finder}”`;
 }
 
 function show(at) {
@@ -52,7 +52,7 @@ function show(at) {
   byId("no-scores").hidden = scored;
   fill(byId("options"), scored && options(step));
   fill(byId("beam"), scored && beam(step));
-  say(byId("beam-note"), count(step?.beam_size ?? 0, "state"));
+  say(byId("beam-note"), `${count(step?.beam_size ?? 0, "state")} in the search for I[${episode.origin}]`);
   if (episode.finder === "exact") say(byId("no-scores"), "Exact search found this plan, so it has no scores and no beam.");
   else say(byId("no-scores"), step ? "No scores were kept for this step." : "Scores and the beam appear from step 1.");
 }
