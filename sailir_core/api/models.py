@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
+from sailir_core.api.files import examples, load_family
+from sailir_core.episode.record import Episode
 from sailir_core.errors import Cancelled, InputError
 from sailir_core.family.family import Topology
 from sailir_core.family.sectors import sectors
@@ -12,7 +14,7 @@ from sailir_core.policy.guided import BEAM_WIDTH
 from sailir_core.policy.model import SHIPPED_MODEL as SHIPPED_MODEL
 from sailir_core.policy.model import ModelInfo as ModelInfo
 from sailir_core.policy.model import read_model
-from sailir_core.policy.selection import checked_width
+from sailir_core.policy.selection import Selection, checked_width
 from sailir_core.policy.settings import TrainMetrics as TrainMetrics
 from sailir_core.policy.settings import TrainSettings as TrainSettings
 
@@ -67,3 +69,13 @@ def evaluate(
     from sailir_core.policy.evaluation import solve_rates
 
     return solve_rates(loaded, topology.families.values(), patterns, width, seed, cancel or Event())
+
+
+def worked_example(model: Path | str | None = None) -> dict[str, Episode]:
+    """The paper's example by policy: "model", "lowest-weight" and "fewest-terms". It takes a few seconds."""
+    from sailir_core.policy.worked import episodes
+
+    [family], selection = load_family(examples()["trianglebox"]).families.values(), Selection(model)
+    if selection.tied_to not in ("", family.fingerprint):
+        raise InputError("the model is tied to another family than the trianglebox", str(model))
+    return episodes(family, selection.policy)

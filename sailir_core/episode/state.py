@@ -90,11 +90,14 @@ class State:
             if target in (row := self.rewritten(action)) and not any(sector_of(other) & outside for other in row)
         ]
 
-    def after(self, target: Indices, action: Seeded) -> "State":
-        """Solves the action's equation for `target`, and puts the solution in everywhere."""
+    def solution(self, target: Indices, action: Seeded) -> dict[Indices, Terms]:
+        """The action's equation, solved for `target`."""
         prime, row = self.equations.prime, self.rewritten(action)
         scale = pow(-row[target], -1, prime)
-        solved = {target: {integral: value * scale % prime for integral, value in row.items() if integral != target}}
+        return {target: {integral: value * scale % prime for integral, value in row.items() if integral != target}}
+
+    def after(self, target: Indices, action: Seeded) -> "State":
+        prime, solved = self.equations.prime, self.solution(target, action)
         history = {
             integral: substitute(rule, solved, prime) if target in rule else rule
             for integral, rule in self.history.items()

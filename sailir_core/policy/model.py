@@ -59,16 +59,16 @@ def write_tensors(path: Path, tensors: Mapping[str, np.ndarray], **header: Any) 
 
 def read_tensors(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     """The tensors and header of a file. safetensors checks every stated size against the file's own."""
+    if path.is_file() and path.stat().st_size > MAX_BYTES:
+        raise InputError(f"a model may have at most {MAX_BYTES >> 20} MB", path.name)
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"a model may have at most {MAX_BYTES >> 20} MB", path.name)
         with safe_open(path, "numpy") as file:
             header, names = json.loads(file.metadata()["sailir"]), file.keys()
             if (version := header["format_version"]) == FORMAT_VERSION:
                 return {name: file.get_tensor(name) for name in names}, header
     except OSError as error:
-        raise InputError(f"cannot read the model: {error.strerror or 'it is not a file'}", str(path)) from None
-    except (SafetensorError, json.JSONDecodeError, KeyError, TypeError, AttributeError, RecursionError):
+        raise InputError(f"cannot read the model: {error.strerror or 'there is no such file'}", str(path)) from None
+    except (SafetensorError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise InputError("this is not a SAILIR model", path.name) from None
     raise InputError(f"the model has format {version!r:.20}, and this release reads {FORMAT_VERSION}", path.name)
 

@@ -1,0 +1,154 @@
+import subprocess
+import sys
+from dataclasses import replace
+from fractions import Fraction
+from random import Random
+
+import numpy as np
+import pytest
+
+from sailir_core import api
+from sailir_core.episode.exact import search
+from sailir_core.episode.explain import explain
+from sailir_core.episode.plan import EXACT, TIERS
+from sailir_core.episode.program import compile_plan
+from sailir_core.episode.state import seeded
+from sailir_core.family.integral import dots_of, rank_of, sector_of
+from sailir_core.family.rational import Point
+from sailir_core.family.sectors import sectors
+from sailir_core.policy import guided
+from sailir_core.policy.guided import Guided
+from sailir_core.policy.thrift import CHILD, Survey, Thrift
+from sailir_core.policy.trajectories import Ground
+
+AT = {"d": Fraction(41, 7), "m1": Fraction(1), "m2": Fraction(31), "m3": Fraction(47)}
+OPTIONS = api.Options(at=AT, prime=2**31 - 1, symmetries=False, fresh_book=True, threads=1)
+TARGET = api.Integral("trianglebox", (1, 2, 1, 0, 1, 1, -2))
+
+
+@pytest.fixture(scope="module")
+def patterns(family):
+    random, ground = Random(0), Ground(family("trianglebox"))
+    return [ground.pattern(random) for _ in range(30)]
+
+
+def within(plan, tier):
+    seeds = [seeded(action, plan.origin).seed for action in plan.actions]
+    return all(
+        sector_of(seed) == sector_of(plan.origin)
+        and dots_of(seed) <= dots_of(plan.origin) + tier.dots
+        and rank_of(seed) <= rank_of(plan.origin) + tier.rank
+        for seed in seeds
+    )
+
+
+def test_the_beams_plans_lower_their_targets_within_the_tier_and_need_every_action(patterns):
+    finder, from_beam = Guided(), 0
+    for sector, _, tier, exact in patterns:
+        plan = finder(sector, exact.origin, tier)
+        assert within(plan, tier)
+        assert compile_plan(sector, plan)
+        assert (plan.finder == finder.checksum) == bool(plan.search)
+        if plan.search:
+            from_beam += 1
+            assert set(plan.actions) <= {step.taken.action for step in plan.search}
+            assert all(sum(entry.winner for entry in step.beam) == 1 for step in plan.search)
+            for k in range(len(plan.actions) if len(plan.actions) > 1 else 0):
+                assert not compile_plan(sector, replace(plan, actions=plan.actions[:k] + plan.actions[k + 1 :]))
+    assert from_beam >= 20
+
+
+def test_a_tier_without_a_plan_gives_none(patterns):
+    higher = [pattern for pattern in patterns if pattern.tier != TIERS[0]]
+    assert higher
+    assert all(Guided()(sector, plan.origin, TIERS[0]) is None for sector, _, _, plan in higher)
+
+
+def test_a_sector_stops_asking_the_beam_when_its_effort_is_spent(patterns, monkeypatch):
+    monkeypatch.setattr(guided, "EFFORT", 3 << 6)
+    monkeypatch.setattr(guided, "SLACK", 100)
+    sector, _, tier, plan = next(pattern for pattern in patterns if len(pattern.plan.actions) == 1)
+    finder = Guided()
+    finders = [finder(sector, plan.origin, tier).finder for _ in range(5)]
+    assert finders[0] == finder.checksum
+    assert finders[3:] == [EXACT] * 2
+    assert sum(finder.spent.values()) <= 3
+
+
+@pytest.mark.parametrize("model", [None, "random", "lowest-weight", "fewest-terms"])
+def test_every_policy_gives_the_answer_of_exact_search(topology, model, tmp_path):
+    options = replace(OPTIONS, book=tmp_path)
+    expected = api.reduce(topology("trianglebox"), [TARGET], replace(options, strategy="exact"))
+    result = api.reduce(topology("trianglebox"), [TARGET], replace(options, model=model))
+    assert result.reductions == expected.reductions
+    assert result.stats.plans_from_model > 0
+    assert result.model == (model or Guided().checksum)
+
+
+def test_threads_change_no_count(topology, tmp_path):
+    runs = [api.reduce(topology("trianglebox"), [TARGET], replace(OPTIONS, book=tmp_path, threads=n)) for n in (1, 3)]
+    assert len({replace(run.stats, seconds=0, peak_mb=0).__repr__() for run in runs}) == 1
+
+
+def test_torch_is_not_imported_until_a_plan_is_missing():
+    script = (
+        "import sys; from sailir_core.api import models; from sailir_core.policy.guided import Guided;"
+        "models.model_info(models.SHIPPED_MODEL); Guided(); sys.exit('torch' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_thrift_finds_a_plan_where_exact_search_does_and_never_a_dearer_one(patterns):
+    thrift, cheaper = Thrift(), 0
+    for sector, _, tier, exact in patterns:
+        plan, price = thrift.cheapest(sector, exact.origin, tier)
+        assert within(plan, tier)
+        assert compile_plan(sector, plan)
+        assert price <= thrift.price(sector, exact)
+        cheaper += price < thrift.price(sector, exact)
+        assert (thrift(sector, exact.origin, TIERS[0]) is None) == (search(sector, exact.origin, TIERS[0]) is None)
+    assert cheaper
+
+
+def test_the_priced_terms_are_those_of_the_plain_rule(patterns):
+    names = list(CHILD)
+    for sector, _, _, plan in patterns:
+        rule = explain(sector, plan, plan.origin, sector.family.kinematics.generic_point, False).steps[-1].expression
+        lines, origin = sector.mask.bit_count(), plan.origin
+        expected = {
+            (dots_of(i) - dots_of(origin), rank_of(i) - rank_of(origin), lines - sector_of(i).bit_count())
+            for i, _ in rule
+        }
+        features = Survey(sector).of_children(compile_plan(sector, plan))
+        features = features[features[:, names.index("at the box's floor")] == 0]
+        # The program also holds terms that vanish just at its origin.
+        assert expected <= set(map(tuple, features[:, [0, 1, names.index("lines lost")]].tolist()))
+        assert np.isfinite(features).all()
+
+
+@pytest.mark.parametrize("finder", [search, Guided()], ids=["exact", "guided"])
+def test_an_explained_episode_ends_in_a_true_rule(topology, patterns, finder):
+    prime = 2**63 - 25
+    options = replace(OPTIONS, at={s: Fraction(n + 3) ** 7 for n, s in enumerate(AT)}, prime=prime, strategy="exact")
+    point = Point({name: int(value) for name, value in options.at.items()}, prime)
+    for sector, _, tier, exact in patterns[:6]:
+        plan, key = finder(sector, exact.origin, tier), sector.order.key
+        episode = explain(sector, plan, plan.origin, point, False)
+        rule = dict(episode.steps[-1].expression)
+        assert episode.steps[0].target == plan.origin
+        assert all(key(i) < key(plan.origin) and not sectors(sector.family).is_zero(sector_of(i)) for i in rule)
+        assert all(bool(step.options) == bool(plan.search) for step in episode.steps)
+        field = sector.family.kinematics.field
+        terms = [(api.Integral("trianglebox", i), field(c)) for i, c in (rule | {plan.origin: -1}).items()]
+        [difference] = api.reduce(
+            topology("trianglebox"), [api.Sum("rule", tuple(terms))], replace(options, fresh_book=False)
+        ).reductions
+        assert difference.status == "zero"
+
+
+def test_explaining_a_plan_that_does_not_apply_is_an_error(patterns):
+    sector, _, _, plan = next(pattern for pattern in patterns if len(pattern.plan.actions) > 1)
+    with pytest.raises(ValueError, match="does not lower"):
+        explain(
+            sector, replace(plan, actions=plan.actions[1:]), plan.origin, sector.family.kinematics.generic_point, False
+        )
