@@ -13,7 +13,8 @@ from sailir_core.episode.field import kernel
 from sailir_core.family.rational import Point, Rational
 from sailir_core.reconstruct.lanes import LANES, Integers, Residues, invert, load, muladd, spread, store, whole
 
-# From one row per variable to one row per function, with a point in each lane. It serves one thread.
+# From one row per variable to one row per function, with a point in each lane. It serves one thread,
+# and may reuse the rows that it returns at its next call.
 Evaluator = Callable[[Residues], Residues]
 
 
@@ -186,8 +187,8 @@ class Joined:
     def select(self, functions: Integers) -> BlackBox:
         """The numbers must rise."""
         early, late = np.split(functions, [np.searchsorted(functions, len(self.first))])
-        first = self.first.select(early)
-        return Joined(first, self.second.select(late - len(self.first))) if len(late) else first
+        first, second = self.first.select(early), self.second.select(late - len(self.first))
+        return Joined(first, second) if len(early) and len(late) else second if len(late) else first
 
     def evaluator(self, prime: int) -> Evaluator:
         first, second = self.first.evaluator(prime), self.second.evaluator(prime)

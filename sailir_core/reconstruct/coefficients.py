@@ -103,7 +103,7 @@ def _attempt(
         return Point({name: function.at(point) for name, function in symbols.items()}, point.prime)
 
     probe, witness = (fresh_point(field.symbols, 2 * seed + n) for n in (1, 2))
-    tape, keys, fingerprint = record_problem(problem, placed(probe))
+    tape, keys, fingerprint = record_problem(problem, placed(probe), 200 * 3 ** len(names))
     problem.session.report("confirm", 0, len(keys))
     swept = problem.solve(placed(witness))
     results: list[dict[Target, Factored] | None] = [None if terms is None else {} for terms in swept]

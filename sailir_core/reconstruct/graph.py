@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sailir_core.episode.field import lean
-from sailir_core.family.integral import MAX_LINES, Integral
+from sailir_core.family.integral import MAX_LINES, Integral, Target
 from sailir_core.reconstruct import rules
+from sailir_core.reconstruct.boxes import BlackBox
 from sailir_core.reconstruct.lanes import Integers
 from sailir_core.reduction.spool import Spool, Stored
 from sailir_core.reduction.trace import TARGETS, SectorTrace, Trace
@@ -55,7 +56,7 @@ class Store:
 
 
 class Graph:
-    """Built from the masters up. Its first `coefficients` inputs are those of the families' identities."""
+    """Built from the masters up. Its programs read its first `coefficients` inputs."""
 
     def __init__(self, coefficients: int, memory: int, check: Callable[[], None]) -> None:
         self.coefficients, self.memory, self.check = coefficients, memory, check
@@ -131,7 +132,6 @@ class Graph:
         return rules.join(self._programs)
 
     def stretches(self, upward: bool) -> Iterator[Stretch]:
-        """Nothing can be added once they have been read."""
         if self._loose:
             self._stretches.append(_joined(self._loose))
             self._loose.clear()
@@ -146,6 +146,15 @@ class Graph:
         for stretch in self.stretches(upward):
             _spread(stretch, upward, bits)
         return bits
+
+
+class Model(NamedTuple):
+    """A graph that takes a problem's integrals to some masters."""
+
+    graph: Graph
+    inputs: BlackBox
+    nodes: dict[Integral, int]
+    masters: dict[int, Target]  # by node
 
 
 def _stretch_of(sums: Sums) -> Stretch:

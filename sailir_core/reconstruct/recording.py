@@ -1,20 +1,28 @@
 """A whole problem as one tape: the sweeps of its families, its sums, and its change of basis."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from sailir_core.episode.circuit import MINUS_ONE
 from sailir_core.episode.sector import coefficients
 from sailir_core.family.integral import Combination, Integral, Target
 from sailir_core.family.rational import Point, Rational
-from sailir_core.reconstruct.boxes import Joined, Quotients, values_at
-from sailir_core.reconstruct.change import eliminate
-from sailir_core.reconstruct.graph import NOTHING, Graph
+from sailir_core.reconstruct.boxes import BlackBox, Joined, Quotients, values_at
+from sailir_core.reconstruct.calculation import Recorder, Row
+from sailir_core.reconstruct.graph import Graph, Model
 from sailir_core.reconstruct.lanes import Integers
+from sailir_core.reconstruct.shortcut import shortcut
 from sailir_core.reconstruct.tape import Tape
+from sailir_core.reduction.descent import Singular
 from sailir_core.reduction.problem import Problem
 from sailir_core.reduction.sums import record
+from sailir_core.reduction.trace import Trace
+
+# A shortcut is looked for if the trace has this many steps per term of the system, times the points expected.
+STEPS_PER_TERM = 300_000
 
 
 class Recording(NamedTuple):
@@ -23,58 +31,83 @@ class Recording(NamedTuple):
     values: list[int]  # of each function at the point of the recording; none is zero
 
 
-def record_problem(problem: Problem, point: Point) -> Recording:
-    """Good wherever the point is typical. Its prime must suit the lanes. At a special point, raises ArithmeticError."""
-    symbols = problem.topology.kinematics.field.symbols
-    sums = [*problem.sums, *(relation.terms for relation, _ in problem.relations)]
-    graph, known, roots = _graph_of(problem, sums, point)
-    roots, relation_roots = np.split(roots, [len(problem.sums)])
-    masters: dict[int, Target] = {node: master for master, node in graph.masters.items()}
-
-    rows, leaves = _pairs(graph, relation_roots, list(masters))
-    entries = Tape(graph, known, relation_roots[rows], leaves)
-    terms: list[dict[int, int]] = [{} for _ in problem.relations]
-    for entry, (row, leaf) in enumerate(zip(rows.tolist(), leaves.tolist(), strict=True)):
-        terms[row][leaf] = entry
-    relations = []
-    for (relation, pivot), row in zip(problem.relations, terms, strict=True):
-        equals = None
-        if relation.equals is not None:
-            masters[equals := int(graph.new_nodes(1)[0])] = relation.equals
-        relations.append((row, graph.masters.get(pivot, NOTHING), equals))
-    change, rules = eliminate(entries, values_at(entries, symbols, point), point.prime, relations)
-    graph = graph.underpinned({pivot: [(m, len(known) + n) for m, n in rule.items()] for pivot, rule in rules.items()})
-
-    rows, leaves = _pairs(graph, roots, [node for node in masters if node not in rules])
-    tape = Tape(graph, Joined(known, change), roots[rows], leaves)
-    values = values_at(tape, symbols, point)
+def record_problem(problem: Problem, point: Point, points: int) -> Recording:
+    """For about that many points, of which this one is typical. If it is special, raises ArithmeticError."""
+    model = _model(problem, point, points)
+    roots, inputs = _add_sums(model, problem.sums)
+    graph, masters = model.graph, model.masters
+    rows, leaves = _pairs(graph, roots, list(masters))
+    tape = Tape(graph, inputs, roots[rows], leaves)
+    values = values_at(tape, problem.topology.kinematics.field.symbols, point)
     kept = np.flatnonzero(values)
     keys = [(row, masters[leaf]) for row, leaf in zip(rows[kept].tolist(), leaves[kept].tolist(), strict=True)]
     return Recording(tape.select(kept), keys, [value for value in values if value])
 
 
-def _graph_of(problem: Problem, sums: Sequence[Combination], point: Point) -> tuple[Graph, Quotients, Integers]:
-    """The graph, its inputs, and each sum's node."""
-    session, families = problem.session, problem.topology.families
-    integrals = dict.fromkeys(integral for terms in sums for integral in terms)
-    by_family = {name: some for name in families if (some := [i for i in integrals if i.family == name])}
-    graph = Graph(sum(len(coefficients(families[name])) for name in by_family), session.memory, session.watch.check)
+def _model(problem: Problem, point: Point, points: int) -> Model:
+    session, relations = problem.session, [relation.terms for relation, _ in problem.relations]
+    integrals = list({integral: None for terms in (*problem.sums, *relations) for integral in terms})
+    by_family = defaultdict(list)
+    for integral in integrals:
+        by_family[problem.topology.families[integral.family]].append(integral)
+    traces = [record(session, family, [i.indices for i in own], point) for family, own in by_family.items()]
+    most_terms = sum(map(_steps, traces)) * min(points, STEPS_PER_TERM // 2) // STEPS_PER_TERM
+    if model := shortcut(problem, integrals, point, most_terms):
+        return model
+    graph = Graph(sum(len(coefficients(family)) for family in by_family), session.memory, session.watch.check)
     inputs: list[Rational] = []
     nodes: dict[Integral, int] = {}
-    for name, some in by_family.items():
-        trace = record(session, families[name], [integral.indices for integral in some], point)
-        nodes.update(zip(some, graph.add_trace(trace, len(inputs)).tolist(), strict=True))
-        inputs += coefficients(families[name])
-    roots, added, one = [], {}, problem.topology.kinematics.field(1)
+    for (family, own), trace in zip(by_family.items(), traces, strict=True):
+        nodes.update(zip(own, graph.add_trace(trace, len(inputs)).tolist(), strict=True))
+        inputs += coefficients(family)
+    masters: dict[int, Target] = {node: master for master, node in graph.masters.items()}
+    return _in_basis(problem, Model(graph, Quotients(inputs), nodes, masters), point)
+
+
+def _add_sums(model: Model, sums: Sequence[Combination]) -> tuple[Integers, BlackBox]:
+    """Each sum's node, and the model's inputs followed by the sums' factors."""
+    roots, added, factors = [], {}, list[Rational]()
     for terms in sums:
-        if list(terms.values()) == [one]:
-            roots.append(nodes[next(iter(terms))])
+        nodes = [model.nodes[integral] for integral in terms]
+        if len(nodes) == 1 and all(f.numerator.is_one() and f.denominator.is_one() for f in terms.values()):
+            roots += nodes
         else:
-            roots.append(int(graph.new_nodes(1)[0]))
-            added[roots[-1]] = [(nodes[integral], number) for number, integral in enumerate(terms, len(inputs))]
-            inputs += terms.values()
-    graph.add_sums(added)
-    return graph, Quotients(inputs), np.array(roots, np.int64)
+            roots.append(int(model.graph.new_nodes(1)[0]))
+            added[roots[-1]] = [(node, number) for number, node in enumerate(nodes, len(model.inputs) + len(factors))]
+            factors += terms.values()
+    model.graph.add_sums(added)
+    return np.array(roots, np.int64), Joined(model.inputs, Quotients(factors))
+
+
+def _steps(trace: Trace) -> int:
+    sizes = ([len(program.circuit.rows) for program in part.programs] for part in trace.sectors)
+    return int(
+        sum(np.take(own, part.episodes().programs).sum() for own, part in zip(sizes, trace.sectors, strict=True))
+    )
+
+
+def _in_basis(problem: Problem, model: Model, point: Point) -> Model:
+    """Takes a model whose masters are those of single sectors, and makes the eliminated ones sums of the others."""
+    graph, masters = model.graph, model.masters
+    relations, inputs = _add_sums(model, [relation.terms for relation, _ in problem.relations])
+    owners, leaves = _pairs(graph, relations, list(masters))
+    entries = Tape(graph, inputs, relations[owners], leaves)
+    recorder, rules = Recorder(entries, problem.topology.kinematics.field.symbols, point), dict[int, Row]()
+    for number, (relation, pivot) in enumerate(problem.relations):
+        own = range(*np.searchsorted(owners, [number, number + 1]))
+        row = {int(leaves[entry]): register for entry in own if (register := recorder.entry(entry))}
+        for earlier, rule in rules.items():
+            if earlier in row:
+                recorder.add_multiple(row, row.pop(earlier), rule)
+        if graph.masters.get(pivot) not in row:
+            raise Singular
+        if relation.equals is not None:
+            node = int(graph.new_nodes(1)[0])
+            masters[node], row[node] = relation.equals, MINUS_ONE
+        rules[graph.masters[pivot]] = recorder.solved(row, graph.masters[pivot])
+    change, sums = recorder.finish(rules, len(inputs))
+    masters = {node: master for node, master in masters.items() if node not in rules}
+    return Model(graph.underpinned(sums), Joined(inputs, change), model.nodes, masters)
 
 
 def _pairs(graph: Graph, roots: Integers, leaves: Sequence[int]) -> tuple[Integers, Integers]:

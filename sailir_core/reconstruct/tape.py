@@ -34,6 +34,7 @@ class _Flow(NamedTuple):
     upward: bool
     live: np.ndarray  # [node, word]: a bit for each column in which the node holds a value
     uses: np.ndarray  # by node: how many edges read it
+    read: np.ndarray  # by input: whether any move or program does
     work: int
     starts: Integers  # the node at which each column is one
     ends: Integers  # for each function, its node
@@ -54,24 +55,24 @@ class Tape:
 
     def evaluator(self, prime: int) -> Evaluator:
         with self.graph.lock:
-            reels, slots, outputs, inputs, source = self._compiled
+            reels, slots, outputs, source = self._compiled
         rules, evaluate_inputs = self.graph.rules, source.evaluator(prime)
-        values, given, held = new_rows(slots), new_rows(len(self.inputs)), new_rows(GROUP * rules.registers)
+        values, held = new_rows(slots), new_rows(GROUP * rules.registers)
         values[ONE], held[ONE :: rules.registers], held[MINUS_ONE :: rules.registers] = 1, 1, -1
 
         def evaluate(points: Residues) -> Residues:
-            given[inputs] = evaluate_inputs(points)
+            inputs = evaluate_inputs(points)
             for number in range(len(reels)):
                 self.graph.check()
-                if not _replay(Reel(*reels[number]), rules, given, held, values, float(prime)):
+                if not _replay(Reel(*reels[number]), rules, inputs, held, values, float(prime)):
                     raise Unlucky
             return values[outputs]
 
         return evaluate
 
     @cached_property
-    def _compiled(self) -> tuple[Store, int, Integers, Integers, BlackBox]:
-        """The reels, how many slots they use, each function's slot, and the inputs they read, also as a box."""
+    def _compiled(self) -> tuple[Store, int, Integers, BlackBox]:
+        """The reels, how many slots they use, each function's slot, and the inputs that they read."""
         flow = self._flow(True, self.leaves, self.roots)
         if len(np.unique(self.roots)) <= 2 * len(flow.starts):
             flow = min(flow, self._flow(False, self.roots, self.leaves), key=lambda flow: flow.work)
@@ -87,36 +88,42 @@ class Tape:
         flow.uses[flow.ends] += 1
         flow.uses[flow.starts] += 1
         free, counts = np.empty(len(slots), np.uint32), np.array([0, ONE + 1])
-        reels, inputs = self.graph.new_store(), np.zeros(len(self.inputs), np.bool_)
-        inputs[: self.graph.coefficients] = True
+        reels, inputs = self.graph.new_store(), np.cumsum(flow.read) - 1
         for stretch in self.graph.stretches(flow.upward):
             kept, ends, moves = _compile(
                 stretch, flow.upward, flow.live, places, slots, flow.uses, free, counts, inputs
             )
             if len(kept):
                 reels.append(Reel(stretch.programs[kept], stretch.indices[kept], ends, moves))
-        read = np.flatnonzero(inputs)
-        return reels, int(counts[1]), slots[place(flow.ends, flow.columns)], read, self.inputs.select(read)
+        return (
+            reels,
+            int(counts[1]),
+            slots[place(flow.ends, flow.columns)],
+            self.inputs.select(np.flatnonzero(flow.read)),
+        )
 
     def _flow(self, upward: bool, starts: Integers, ends: Integers) -> _Flow:
         starts, columns = np.unique(starts, return_inverse=True)
         live = self.graph.reached(starts, np.arange(len(starts)), upward)
         live &= self.graph.reached(ends, columns, not upward)
-        uses = np.zeros(len(live), np.int32)
-        work = sum(_count(stretch, upward, live, uses) for stretch in self.graph.stretches(upward))
-        return _Flow(upward, live, uses, work, starts, ends, columns)
+        uses, read = np.zeros(len(live), np.int32), np.arange(len(self.inputs)) < self.graph.coefficients
+        work = sum(_count(stretch, upward, live, uses, read) for stretch in self.graph.stretches(upward))
+        return _Flow(upward, live, uses, read, work, starts, ends, columns)
 
 
 @lean
-def _count(stretch: Stretch, upward: bool, live: np.ndarray, uses: np.ndarray) -> int:
-    """The number of moves. Adds to each node's uses."""
+def _count(stretch: Stretch, upward: bool, live: np.ndarray, uses: np.ndarray, read: np.ndarray) -> int:
+    """The number of moves. Adds to each node's uses, and flags the inputs read."""
     work = 0
     for episode, node in enumerate(stretch.nodes):
-        for child in stretch.children[stretch.starts[episode] : stretch.starts[episode + 1]]:
-            before = work
+        for edge in range(stretch.starts[episode], stretch.starts[episode + 1]):
+            child, before = stretch.children[edge], work
             for word in range(live.shape[1]):
                 work += bit_count(live[node, word] & live[child, word])
-            uses[child if upward else node] += work > before
+            if work > before:
+                uses[child if upward else node] += 1
+                if stretch.programs[episode] == SUM:
+                    read[stretch.factors[edge]] = True
     return work
 
 
@@ -134,16 +141,20 @@ def _compile(
 ) -> tuple[Integers, Integers, np.ndarray]:
     """The episodes that matter, in order, with the ends of their moves and the moves.
 
-    A node's values have their slots at `places` in `slots`. `counts` holds the numbers of free slots and of all slots.
+    A node's values have their slots at `places` in `slots`. `counts` holds the numbers of free slots and of all slots,
+    and `inputs` the new number of each input.
     """
     episodes, one = len(stretch.nodes), np.uint64(1)
-    moves = np.empty((_count(stretch, upward, live, np.empty_like(uses)), 4), np.uint32)
+    moves = np.empty(
+        (_count(stretch, upward, live, np.empty_like(uses), np.empty(len(inputs), np.bool_)), 4), np.uint32
+    )
     kept, ends, used, made = np.empty(episodes, np.int64), np.empty(episodes, np.int64), 0, 0
     for turn in range(episodes):
         episode, first = episodes - 1 - turn if upward else turn, made
         for edge in range(stretch.starts[episode], stretch.starts[episode + 1]):
             node, child, before = stretch.nodes[episode], stretch.children[edge], made
             source, result = (child, node) if upward else (node, child)
+            factor = stretch.factors[edge]
             for word in range(live.shape[1]):
                 columns = live[source, word] & live[result, word]
                 while columns:
@@ -157,12 +168,13 @@ def _compile(
                     elif slots[place] == ZERO:
                         slots[place] = counts[1]
                         counts[1] += 1
-                    moves[made, 0], moves[made, 1] = slots[place], stretch.factors[edge]
+                    moves[made, 0], moves[made, 1] = (
+                        slots[place],
+                        inputs[factor] if stretch.programs[episode] == SUM else factor,
+                    )
                     moves[made, 2] = slots[places[source, word] + bit_count(live[source, word] & lower)]
                     made += 1
             if made > before:
-                if stretch.programs[episode] == SUM:
-                    inputs[stretch.factors[edge]] = True
                 uses[source] -= 1
                 if not uses[source]:
                     for place in range(places[source, 0], places[source, -1] + bit_count(live[source, -1])):
