@@ -35,7 +35,7 @@ def settle(sector: Sector) -> tuple[Indices, ...]:
         enough = all(dots_of(master) < dots and rank_of(master) < rank for master in left)
         if not left or (enough and left == before):
             return left
-        before = left
+        before = tuple(master for master in left if dots_of(master) < max(dots, 1))
         dots, rank = (dots + 1, rank) if any(dots_of(master) >= dots for master in left) else (dots, rank + 1)
     # Too large to settle: what still stands well inside the seeds is kept, and the rest will be reported as failed.
     return tuple(master for master in before or () if rank_of(master) < rank - 1 and not dots_of(master))
