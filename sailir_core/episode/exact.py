@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sailir_core.episode.field import kernel
+from sailir_core.episode.field import kernel, lean
 from sailir_core.episode.keys import byte_at, descending, pack
 from sailir_core.episode.plan import Action, Plan, Tier
 from sailir_core.episode.sector import Layout, Numbers, Sector, Terms
@@ -19,7 +19,7 @@ MAX_TERMS = 20_000_000  # in one search: about 400 MB
 def search(sector: Sector, target: Indices, tier: Tier, numbers: Numbers | None = None) -> Plan | None:
     """A plan with the nearest, then lowest, seeds of the tier. It works at the generic point, or at `numbers`."""
     excess = sector.excess(target)
-    seeds, mix = _search(sector.terms, numbers or sector.numbers, sector.layout, excess, *tier)
+    seeds, mix = _search(sector.terms, numbers or sector.numbers, sector.layout, excess, *tier[:3], getattr(tier,'most',MAX_TERMS // len(sector.terms.up)))
     return plan_from(sector, target, seeds, mix)
 
 
@@ -32,9 +32,9 @@ def plan_from(sector: Sector, target: Indices, seeds: np.ndarray, mix: np.ndarra
 
 @kernel
 def _search(
-    terms: Terms, numbers: Numbers, layout: Layout, target: np.ndarray, dots: int, rank: int, reach: int
+    terms: Terms, numbers: Numbers, layout: Layout, target: np.ndarray, dots: int, rank: int, reach: int, most: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    count, most = len(terms.starts) - 1, MAX_TERMS // len(terms.up)
+    count = len(terms.starts) - 1
     seeds, mix = np.empty((0, len(target)), np.int64), np.zeros(0, np.int64)
     for distance in range(reach + 1):
         before = len(seeds)
@@ -58,34 +58,35 @@ def with_ring(
 ) -> np.ndarray:
     """`seeds`, then those `distance` steps from the target that add at most `dots` and `rank`, lowest first."""
     size, words = len(target), len(layout.needed)
-    # A seed is a sorted list of steps: 2 i lowers the excess of index i, and 2 i + 1 raises it.
+    # A seed is a sorted list of steps: step i lowers the excess of index i, and step size + i raises it.
     steps, excess = np.full(distance + 1, -1, np.int64), target.copy()
+    room = np.array([rank, dots])  # what may still be added to a numerator, and to a line
     keys = np.empty((64, words), np.int64)
     depth = found = 0
     while depth >= 0 and len(seeds) + found < most:
         if depth == distance:
-            more_dots = more_rank = 0
-            for line in range(size):
-                more_dots += (excess[line] - target[line]) * layout.corner[line]
-                more_rank += (excess[line] - target[line]) * (1 - layout.corner[line])
-            if more_dots <= dots and more_rank <= rank:
+            if min(room[0], room[1]) >= 0:
                 if found == len(keys):
                     keys = np.concatenate((keys, keys))
                 pack(excess, layout.strides[:size], keys[found])
                 found += 1
             depth -= 1
             continue
+        step = steps[depth - 1] if depth else 0
         if steps[depth] >= 0:
-            excess[steps[depth] >> 1] -= 2 * (steps[depth] & 1) - 1
-        step = steps[depth] + 1 if steps[depth] >= 0 else steps[depth - 1] if depth else 0
-        while step < 2 * size and (excess[step >> 1] < target[step >> 1] if step & 1 else excess[step >> 1] == 0):
+            _step(steps[depth], -1, excess, room, layout)
+            step = steps[depth] + 1
+        while step < 2 * size:
+            line = step % size
+            if excess[line] > 0 if step < size else excess[line] >= target[line] and room[layout.corner[line]] > 0:
+                break
             step += 1
         if step == 2 * size:
             steps[depth] = -1
             depth -= 1
         else:
             steps[depth] = step
-            excess[step >> 1] += 2 * (step & 1) - 1
+            _step(step, 1, excess, room, layout)
             depth += 1
     order, grown = descending(keys, found, words), np.empty((len(seeds) + found, size), np.int64)
     for row in range(len(grown)):
@@ -95,3 +96,10 @@ def with_ring(
             else:
                 grown[row, line] = byte_at(keys[order[len(grown) - 1 - row]], layout.place[line])
     return grown
+
+
+@lean
+def _step(step: int, times: int, excess: np.ndarray, room: np.ndarray, layout: Layout) -> None:
+    line, change = step % len(excess), times if step >= len(excess) else -times
+    excess[line] += change
+    room[layout.corner[line]] -= change

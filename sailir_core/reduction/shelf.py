@@ -88,11 +88,21 @@ class Shelf:
             programs=np.concatenate([rules.programs, headers]),
             preference=np.array(sorted(range(len(costs)), key=costs.__getitem__), np.int64),
             boxes=np.concatenate([rules.boxes, np.sort(self.sector.indices(boxes), axis=1)]),
-            circuits=np.concatenate([rules.circuits, *(circuit.rows.view(np.uint32) for circuit in circuits)]),
+            circuits=_appended(rules.circuits, [circuit.rows.view(np.uint32) for circuit in circuits]),
             outputs=np.concatenate([rules.outputs, *(circuit.outputs for circuit in circuits)]),
             shifts=np.concatenate([rules.shifts, *(circuit.shifts for circuit in circuits)]),
             registers=np.empty((max(len(rules.registers), np.diff(rows).max()), 2), np.int64),
         )
+
+
+def _appended(array: np.ndarray, parts: list[np.ndarray]) -> np.ndarray:
+    """`array` and then the parts. The result is the start of a larger buffer, which the next call fills further."""
+    end, buffer = len(array) + sum(map(len, parts)), array.base
+    if buffer is None or len(buffer) < end:
+        buffer = np.empty((2 * end, *array.shape[1:]), array.dtype)
+        buffer[: len(array)] = array
+    np.concatenate(parts, out=buffer[len(array) : end])
+    return buffer[:end]
 
 
 def _no_rules(sector: Sector, explored: np.ndarray) -> Rules:
