@@ -18,8 +18,8 @@ MAX_TERMS = 20_000_000  # in one search: about 400 MB
 
 def search(sector: Sector, target: Indices, tier: Tier, numbers: Numbers | None = None) -> Plan | None:
     """A plan with the nearest, then lowest, seeds of the tier. It works at the generic point, or at `numbers`."""
-    excess = sector.excess(target)
-    seeds, mix = _search(sector.terms, numbers or sector.numbers, sector.layout, excess, *tier[:3], getattr(tier,'most',MAX_TERMS // len(sector.terms.up)))
+    excess, most = sector.excess(target), min(tier.seeds, MAX_TERMS // len(sector.terms.up))
+    seeds, mix = _search(sector.terms, numbers or sector.numbers, sector.layout, excess, *tier[:3], most)
     return plan_from(sector, target, seeds, mix)
 
 

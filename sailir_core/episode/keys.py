@@ -10,7 +10,7 @@ import numpy as np
 from sailir_core.episode.field import kernel, lean
 
 BIAS = np.int64(-0x7F7F7F7F7F7F7F80)  # 0x80 in every byte
-MAX_OFFSET = 12  # how far a plan may move an index, the dots or the rank
+MAX_OFFSET = 20  # how far a plan may move an index, the dots or a weighted rank
 MAX_BYTE = 127 - MAX_OFFSET
 
 

@@ -16,15 +16,24 @@ class Action(NamedTuple):
 
 
 class Tier(NamedTuple):
-    """How many more dots and how much more rank than the target a seed may have, and how many steps away it may be."""
+    """The seeds of a search: how many more dots and how much more rank than the target, how far, and how many."""
 
     dots: int
     rank: int
     reach: int
+    seeds: int = 100_000
 
 
-# Low seeds leave fewer dots in subsectors, so they go first.
-TIERS = (Tier(-1, 0, 3), Tier(0, 0, 3), Tier(-1, 1, 3), Tier(0, 1, 3), Tier(2, 2, 6))
+# The height of a plan's seeds is what subsectors inherit, so a far plan with low seeds beats a near, high one.
+# The first tier undoes the dots that a higher sector's plans made, and lets the rank fall by one with each line lost.
+TIERS = (
+    Tier(-1, -1, 6, 100),
+    Tier(-1, 0, 4, 60),
+    Tier(0, 0, 8, 1000),
+    Tier(0, 1, 8, 1000),
+    Tier(1, 1, 8, 2000),
+    Tier(2, 2, 8),
+)
 
 
 class Choice(NamedTuple):

@@ -16,6 +16,7 @@ from sailir_core.episode.sector import MIDDLE, Layout, Numbers, Sector
 from sailir_core.family.integral import MAX_LINES
 from sailir_core.family.rational import Point
 
+LONG = 32  # a plan with more actions seldom holds with more dots, so they are not tried
 _RANDOM_INDICES = np.array([*Point.generic([f"index {line}" for line in range(MAX_LINES + 1)]).values.values()])
 
 
@@ -83,13 +84,22 @@ def _specialise(
 
     Gives the circuit cut down to that box, the box, and the most dots and rank that a seed adds.
     """
-    size, words, outputs, shifts = offsets.shape[1], len(origin), circuit.outputs, circuit.shifts
+    size, words = offsets.shape[1], len(origin)
     indices, random = np.empty(size + 1, np.int64), np.zeros(size + 1, np.int64)
     for line in range(size + 1):
         indices[line] = index_at(origin, layout, line)
     values, key, still = np.empty(len(circuit.rows), np.int64), origin.copy(), np.zeros(words, np.int64)
     box = np.empty((2, size), np.int64)
+    if len(offsets) > LONG:
+        for line in range(size):
+            random[line] = residues[line] if indices[line] != 1 else 0
+        _evaluate(circuit, numbers, indices, random, values, len(values))
+        circuit = _pruned(circuit, numbers, values, np.arange(len(circuit.outputs)))
+        values, random[:] = values[: len(circuit.rows)], 0
+    outputs, shifts = circuit.outputs, circuit.shifts
     for line in range(-1, size):
+        if line >= 0 and indices[line] == 1 and len(offsets) > LONG:
+            continue
         random[line] = residues[line] if line >= 0 else 0
         _evaluate(circuit, numbers, indices, random, values, len(values))
         lowers = values[outputs[0]] == values[MINUS_ONE]

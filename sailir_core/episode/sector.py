@@ -96,6 +96,7 @@ class Sector:
         place[list(order.tie_break)] = 8 * words - 3 - np.arange(size)
         strides = np.zeros((size + 1, 8 * words), np.uint8)
         strides[np.arange(size), place] = strides[np.arange(size), 8 * words - 2 + corner[:size]] = 1
+        strides[list(lines_of(order.heavy)), -2] += 1
         needed = np.zeros(8 * words, np.uint8)
         needed[[place[line] for line in lines_of(mask) if sectors(family).vanishes(mask ^ 1 << line)]] = 128
         self.layout = Layout(corner, sign, strides.view("<i8"), place, needed.view("<i8"))

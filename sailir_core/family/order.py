@@ -6,15 +6,30 @@ from sailir_core.family.integral import Indices, dots_of, rank_of, sector_of
 
 
 class Order(NamedTuple):
-    """Lines, sector, dots, rank, then the distance of each index from the corner, in the order of `tie_break`."""
+    """Lines, sector, dots, rank, then the distance of each index from the corner, in the order of `tie_break`.
+
+    Numerators on the lines of the mask `heavy` count twice towards the rank.
+    """
 
     tie_break: tuple[int, ...]
+    heavy: int = 0
+
+    def rank(self, indices: Indices) -> int:
+        return rank_of(indices) + rank_of(tuple(index for line, index in enumerate(indices) if self.heavy >> line & 1))
 
     def key(self, indices: Indices) -> tuple[int, ...]:
-        sector = sector_of(indices)
+        sector, rank = sector_of(indices), self.rank(indices) if self.heavy else rank_of(indices)
         excess = (indices[line] - 1 if indices[line] > 0 else -indices[line] for line in self.tie_break)
-        return sector.bit_count(), sector, dots_of(indices), rank_of(indices), *excess
+        return sector.bit_count(), sector, dots_of(indices), rank, *excess
 
     @classmethod
     def plain(cls, size: int) -> "Order":
+        """The order that defines the masters."""
         return cls(tuple(range(size)))
+
+    @classmethod
+    def along(cls, size: int, sector: int, light: int, weighted: bool) -> "Order":
+        """An order that keeps numerators on the lines `light`, so that they do not spread over all the others."""
+        heavy = (1 << size) - 1 & ~sector & ~light
+        tie_break = sorted(range(size), key=lambda line: (sector >> line & 1, not heavy >> line & 1))
+        return cls(tuple(tie_break), heavy if weighted else 0)

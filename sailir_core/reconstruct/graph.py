@@ -84,7 +84,7 @@ class Graph:
 
         for part in reversed(trace.sectors):
             self.check()
-            nodes = nodes_of(part.sector.mask, part.rows)
+            nodes = nodes_of(part.name, part.rows)
             for indices, row in part.left.items():
                 nodes[row] = self.masters[Integral(part.sector.family.name, indices)] = int(self.new_nodes(1)[0])
             self._add_sector(part, nodes, first_input)

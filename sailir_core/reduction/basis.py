@@ -1,14 +1,15 @@
 """The basis: each sector's masters, less those that relations eliminate, with the user's preferred ones put in."""
 
 from collections.abc import Iterable, Sequence
+from itertools import count
 
 from sailir_core.episode.masters import level
-from sailir_core.family.family import Topology
+from sailir_core.family.family import Family, Topology
 from sailir_core.family.integral import Combination, Integral, Target, corner_of
 from sailir_core.family.order import Order
 from sailir_core.family.sectors import sectors
 from sailir_core.family.symmetries import Place, Symmetries
-from sailir_core.reduction.hidden import random_relations, telling
+from sailir_core.reduction.hidden import random_relation, remainders, telling
 from sailir_core.reduction.relations import Elimination, Relation, integrals_in, named
 from sailir_core.reduction.session import Session
 from sailir_core.reduction.sums import Residues, reduce_sums
@@ -38,7 +39,7 @@ class Basis:
         self.session, self.topology = session, topology
         self._point = topology.kinematics.generic_point
         self._elimination = Elimination(self._point.prime)
-        self._solved: dict[Integral, tuple[Relation, list[Integral]]] = {}  # with the pivots that it needs
+        self._solved: dict[Integral, Relation] = {}  # by pivot
         self._position = {name: number for number, name in enumerate(topology.families)}
         self._wanted = self._below(tops)
         definitions = [Relation(combination(topology, master), equals=master) for master in preferred]
@@ -46,10 +47,8 @@ class Basis:
         if symmetric:
             scope = self._eliminate_symmetric(scope)
         for family in topology.families.values():
-            if found := telling(session, family, [sector for owner, sector in scope if owner is family]):
-                relations = random_relations(family, found)
-                while self._eliminate([next(relations)]):
-                    pass
+            for group in telling(session, family, [sector for owner, sector in scope if owner is family]):
+                self._eliminate_hidden(family, group)
         kept = self._eliminate(definitions)
         for definition in definitions:
             if definition not in kept:
@@ -63,23 +62,23 @@ class Basis:
 
     def relations(self) -> list[tuple[Relation, Integral]]:
         """Those that integrals of the wanted sectors may need, each with its pivot, in the order of elimination."""
-        needed = set(self._sector_masters(self._wanted))
-        for pivot, rule in self._elimination.rules.items():
-            if pivot in needed:
-                needed.update(integrals_in(rule))
-        for pivot, (_, used) in reversed(self._solved.items()):
-            if pivot in needed:
-                needed.update(used)
-        return [(relation, pivot) for pivot, (relation, _) in self._solved.items() if pivot in needed]
+        # By sectors, since which masters a sum reaches on the way depends on the plans.
+        reached = set(self._wanted)
+        while True:
+            kept = [(r, pivot) for pivot, r in self._solved.items() if places(self.topology, [pivot])[0] in reached]
+            grown = self._below([*reached, *places(self.topology, (i for r, _ in kept for i in r.terms))])
+            if len(grown) == len(reached):
+                return kept
+            reached = set(grown)
 
     def masters(self) -> tuple[Target, ...]:
         """Every master that integrals of the wanted sectors reduce to."""
-        rows = (self._elimination.reduce({master: 1})[0] for master in self._sector_masters(self._wanted))
+        rows = (self._elimination.reduce({master: 1}) for master in self._sector_masters(self._wanted))
         return self.ordered({master for row in rows for master in named(row)})
 
     def ordered(self, masters: Iterable[Target]) -> tuple[Target, ...]:
         """Highest first. A named sum stands where the master that it replaces would."""
-        replaced = {relation.equals: pivot for pivot, (relation, _) in self._solved.items()}
+        replaced = {relation.equals: pivot for pivot, relation in self._solved.items()}
         return tuple(sorted(masters, key=lambda m: self.key(m if isinstance(m, Integral) else replaced[m]))[::-1])
 
     def _below(self, tops: Iterable[Place]) -> list[Place]:
@@ -113,13 +112,21 @@ class Basis:
         """Solves each relation that says something new for its highest master, and gives those."""
         kept = []
         for relation, terms in zip(relations, self._reduce([relation.terms for relation in relations]), strict=True):
-            row, used = self._elimination.reduce(terms)
+            row = self._elimination.reduce(terms)
             if integrals_in(row) and self.session.unlowered.isdisjoint(terms):
                 pivot = max(integrals_in(row), key=self.key)
                 self._elimination.solve(relation, row, pivot)
-                self._solved[pivot] = relation, used
+                self._solved[pivot] = relation
                 kept.append(relation)
         return kept
+
+    def _eliminate_hidden(self, family: Family, group: list[int]) -> None:
+        for draw in count():
+            # Writing a relation out is slow, and most follow from the symmetries. So numbers go first.
+            left = remainders(self.session, family, [[sector] for sector in group], draw)
+            group = [sector for sector, terms in zip(group, left, strict=True) if self._elimination.reduce(terms)]
+            if not self._eliminate([random_relation(family, sector, draw) for sector in group]):
+                return
 
     def _eliminate_symmetric(self, scope: list[Place]) -> list[Place]:
         """Gives the scope, grown by the sectors that it is mapped onto."""
@@ -155,9 +162,7 @@ class Basis:
             tried = [(p, Integral(p[0].name, indices)) for p in short for indices in level(p[1], p[0].size, dots, 0)]
             reduced = self._reduce([combination(self.topology, integral) for _, integral in tried])
             for (place, integral), terms in zip(tried, reduced, strict=True):
-                row, _ = blocks[place].reduce({m: c for m, c in terms.items() if m.sector == place[1]})
-                if row:
-                    blocks[place].solve(Relation({}), row, integrals_in(row)[0])
+                if blocks[place].add({master: c for master, c in terms.items() if master.sector == place[1]}):
                     found[place].append(integral)
         return found
 

@@ -1,7 +1,7 @@
 """The plan book: what was found for a family, kept for later runs.
 
-A book is a zip archive with one JSON page per sector. Zip's checksums show damage, and a page is read only when its
-sector is reached.
+A book is a zip archive with one JSON page per sector and order. Zip's checksums show damage, and a page is read only
+when its sector is reached.
 """
 
 import io
@@ -28,22 +28,21 @@ _DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, 
 
 @dataclass
 class Page:
-    order: Order
-    masters: tuple[Indices, ...]
+    """What is known of one sector under one order. Only the plain order's page has masters."""
+
+    masters: tuple[Indices, ...] = ()
     plans: list[Plan] = field(default_factory=list)
     explored: set[int] = field(default_factory=set)  # index patterns whose lower tiers hold no plan
-    plain: bool = False  # its identities are known to relate no masters of subsectors
+    telling: bool | None = None  # whether its identities relate masters of subsectors, once that is known
 
     def merged(self, other: "Page") -> "Page":
-        if other.order != self.order:
-            return self
         plans = {(plan.origin, plan.actions): plan for plan in other.plans + self.plans}
-        explored = self.explored | other.explored
-        return Page(self.order, self.masters, list(plans.values()), explored, self.plain or other.plain)
+        telling = other.telling if self.telling is None else self.telling
+        return Page(self.masters, list(plans.values()), self.explored | other.explored, telling)
 
     def encode(self) -> bytes:
         plans = [(plan.origin, plan.actions, plan.finder, plan.search) for plan in self.plans]
-        content = vars(self) | {"order": self.order.tie_break, "plans": plans, "explored": sorted(self.explored)}
+        content = vars(self) | {"plans": plans, "explored": sorted(self.explored)}
         return json.dumps(content, separators=(",", ":")).encode()
 
     @classmethod
@@ -54,7 +53,7 @@ class Page:
             for origin, actions, finder, search in content["plans"]
         ]
         masters = tuple(map(tuple, content["masters"]))
-        return cls(Order(tuple(content["order"])), masters, plans, set(content["explored"]), content["plain"])
+        return cls(masters, plans, set(content["explored"]), content["telling"])
 
 
 def _action(entry: Any) -> Action:
@@ -92,6 +91,10 @@ def merge_books(first: bytes, second: bytes) -> bytes:
     return _joined(_unpack(first) or {}, _unpack(second) or {})
 
 
+def _page_name(sector: int, order: Order) -> str:
+    return f"{sector}/{'-'.join(map(str, order.tie_break))}.{order.heavy}.json"
+
+
 def book_name(family: Family) -> str:
     return f"{family.fingerprint}.v{FORMAT_VERSION}.book"
 
@@ -101,7 +104,7 @@ class Book:
 
     def __init__(self, folder: Path, family: Family, fresh: bool, watch: Watch) -> None:
         self.path, self.watch = folder / book_name(family), watch
-        self.changed: dict[int, Page] = {}
+        self.changed: dict[tuple[int, Order], Page] = {}
         stored = {} if fresh else self._read()
         if stored is None:
             watch.tell(Note(f"The plan book of {family.name} was damaged, and is being rebuilt."))
@@ -113,12 +116,12 @@ class Book:
         except OSError:
             return {}
 
-    def page(self, sector: int) -> Page | None:
-        text = self._stored.get(f"{sector}.json")
+    def page(self, sector: int, order: Order) -> Page | None:
+        text = self._stored.get(_page_name(sector, order))
         return Page.decode(text) if text else None
 
     def save(self) -> None:
-        pages = {f"{sector}.json": self.changed.pop(sector).encode() for sector in list(self.changed)}
+        pages = {_page_name(*place): self.changed.pop(place).encode() for place in list(self.changed)}
         if not pages:
             return
         try:

@@ -10,7 +10,17 @@ from sailir_core.episode.sector import Numbers
 from sailir_core.errors import InputError
 from sailir_core.family.integral import Indices, Integral
 from sailir_core.reduction import frontier as kernels
-from sailir_core.reduction.frontier import CHILDREN, EPISODES, LAST_PROGRAM, LAST_ROW, ROWS, WAITING, Frontier, Log
+from sailir_core.reduction.frontier import (
+    CHILDREN,
+    EPISODES,
+    FLOOR,
+    LAST_PROGRAM,
+    LAST_ROW,
+    ROWS,
+    WAITING,
+    Frontier,
+    Log,
+)
 from sailir_core.reduction.session import Session
 from sailir_core.reduction.shelf import Shelf
 from sailir_core.reduction.trace import Episodes
@@ -29,11 +39,17 @@ class Batch(NamedTuple):
 
 
 class Descent:
-    def __init__(self, session: Session, shelf: Shelf, numbers: Numbers, lanes: int, recording: bool) -> None:
+    """With a `floor`, integrals without dots up to that rank are handed on, as is any that finds no plan."""
+
+    def __init__(
+        self, session: Session, shelf: Shelf, numbers: Numbers, lanes: int, recording: bool, floor: int | None = None
+    ) -> None:
         self.session, self.shelf, self.sector, self.numbers = session, shelf, shelf.sector, numbers
         self.words, self.recording = len(self.sector.layout.needed), recording
         rows = np.zeros((256, self.words + lanes), np.int64)
-        self.frontier = Frontier(rows, empty_slots(len(rows)), np.empty(len(rows), np.int32), np.zeros(6, np.int64))
+        self.frontier = Frontier(rows, empty_slots(len(rows)), np.empty(len(rows), np.int32), np.zeros(7, np.int64))
+        self.final = floor is None
+        self.counters[FLOOR] = (BIAS >> 48) + (-1 if floor is None else floor)
         room = 256 if recording else 0
         self.log = Log(np.empty((room, 3), np.int64), np.empty((room, 2), np.int32), np.empty(room, np.int64))
         self.standing: list[Indices] = list(shelf.page.masters)  # and integrals that no plan lowers
@@ -72,7 +88,7 @@ class Descent:
             elif outcome != kernels.DONE:
                 self._help(outcome)
             yield outcome in (kernels.PAUSED, kernels.DONE) and self.counters[EPISODES] > before
-        hand_down(self._outside())
+        hand_down(self._leaving(self.final))
 
     def last(self) -> tuple[Indices, int]:
         """The integral that the kernel last looked at, and the number of the program that it chose."""
@@ -87,18 +103,21 @@ class Descent:
             program = self.shelf.explore(target, self.session.find, self.shelf.programs[number].tier)
         elif outcome == kernels.NO_PLAN:
             program = self.shelf.explore(target, self.session.find)
-            if not program:
-                kernels.give_up(self.frontier, self.words)
+        else:
+            program = self.shelf.detour(target, self.numbers)
+        if not program and outcome != kernels.NEW_PATTERN:
+            kernels.give_up(self.frontier, self.words)
+            if self.final and outcome == kernels.ACCIDENT:
+                raise Singular
+            if self.final:
                 self.standing.append(target)
                 self.session.unlowered.add(Integral(self.sector.family.name, target))
-        elif not (program := self.shelf.detour(target, self.numbers)):
-            raise Singular
         self.session.count(plan=program.plan if program else None)
 
-    def _outside(self) -> Batch:
+    def _leaving(self, subsectors_only: bool) -> Batch:
         rows = self.frontier.rows[: self.counters[ROWS]]
         inside = (rows[:, : self.words] & BIAS == BIAS).all(axis=1)
-        leaving = np.flatnonzero(~inside & (rows[:, self.words] != 0)).astype(np.int32)
+        leaving = np.flatnonzero(~(inside & subsectors_only) & (rows[:, self.words] != 0)).astype(np.int32)
         return Batch(self.sector.unpack(rows[leaving, : self.words]), rows[leaving, self.words :], leaving)
 
     def _make_room(self, hand_down: Callable[[Batch], None]) -> None:
@@ -113,7 +132,7 @@ class Descent:
         # Integrals that were lowered are forgotten. Past this thread's share of memory, so are the subsectors' ones.
         kept = rows[:, self.words] != 0
         if 16 * rows.nbytes * self.session.threads > self.session.memory:
-            hand_down(self._outside())
+            hand_down(self._leaving(True))
             kept &= (rows[:, : self.words] & BIAS == BIAS).all(axis=1)
         waiting = heap[: counters[WAITING]]
         kept[waiting] = kept[: len(self.shelf.page.masters)] = True

@@ -15,8 +15,8 @@ from sailir_core.episode.sector import MIDDLE, Layout, Numbers
 
 # Why `advance` came back.
 DONE, PAUSED, FULL, NO_PLAN, NEW_PATTERN, ACCIDENT, OVERFLOW = range(7)
-# The counters of a frontier.
-ROWS, WAITING, EPISODES, CHILDREN, LAST_ROW, LAST_PROGRAM = range(6)
+# The counters of a frontier. Keys whose dots and rank are not above FLOOR are not lowered.
+ROWS, WAITING, EPISODES, CHILDREN, LAST_ROW, LAST_PROGRAM, FLOOR = range(7)
 # The columns of `Rules.programs`.
 START, OPERATIONS, INVERSION, END, FIRST_OUTPUT, LAST_OUTPUT, TIER, ZEROS, POSITIVES, USES = range(10)
 
@@ -58,7 +58,7 @@ def admit(frontier: Frontier, key: np.ndarray, waits: bool) -> int:
     row = enter(frontier.rows, frontier.slots, key, counters[ROWS])
     if row == counters[ROWS]:
         counters[ROWS] += 1
-        if waits and is_inside(key):
+        if waits and is_inside(key) and key[-1] >> 48 > counters[FLOOR]:
             push(frontier.heap, counters[WAITING], row, frontier.rows, len(key))
             counters[WAITING] += 1
     return row

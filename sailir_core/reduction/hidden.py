@@ -6,7 +6,7 @@ is such a relation. Until it is eliminated, a result would depend on which plans
 
 import random
 from collections import Counter
-from collections.abc import Iterator
+from itertools import count, groupby
 
 import numpy as np
 
@@ -17,65 +17,95 @@ from sailir_core.family.family import Family
 from sailir_core.family.identities import identities
 from sailir_core.family.integral import Combination, Indices, Integral
 from sailir_core.family.rational import GENERIC_PRIME
-from sailir_core.reduction.relations import Instance, Relation
+from sailir_core.reduction.relations import Elimination, Instance, Relation
 from sailir_core.reduction.session import Session
+from sailir_core.reduction.sums import Residues
 from sailir_core.reduction.sweep import Sweep
 
 LEVELS = ((0, 0), (0, 1), (1, 0))  # the dots and rank of the seeds
+LANES = 32  # sums in one sweep
 
 
-def telling(session: Session, family: Family, sectors: list[int]) -> list[int]:
-    """The sectors whose identities leave a remainder. The book remembers the others."""
-    shelves = [shelf for shelf in (session.shelf(family, sector) for sector in sectors) if not shelf.page.plain]
-    sectors = [shelf.sector.mask for shelf in shelves]
-    if not sectors:
-        return []
-    if not _leaves_remainder(session, family, sectors):
-        for shelf in shelves:
-            shelf.page.plain = True
-            shelf.book.changed[shelf.sector.mask] = shelf.page
-        return []
-    if len(sectors) == 1:
-        return sectors
-    half = len(sectors) // 2
-    return telling(session, family, sectors[:half]) + telling(session, family, sectors[half:])
+def telling(session: Session, family: Family, sectors: list[int]) -> list[list[int]]:
+    """The sectors that show a relation which their subsectors do not, grouped by their number of lines.
+
+    `sectors` holds all their subsectors, lowest first. The book remembers the answer.
+    """
+    pages = {sector: session.shelf(family, sector).page for sector in sectors}
+    unknown = [sector for sector in sectors if pages[sector].telling is None]
+    shown: dict[int, list[Residues]] = {}
+    if unknown and remainders(session, family, [unknown], 0)[0]:
+        for _, group in groupby((s for s in sectors if pages[s].telling is not False), int.bit_count):
+            active = list(group)
+            for draw in count():
+                found = zip(active, remainders(session, family, [[sector] for sector in active], draw), strict=True)
+                if not (active := [sector for sector, remainder in found if _is_new(shown, sector, remainder)]):
+                    break
+    for sector in unknown:
+        pages[sector].telling = sector in shown
+        session.shelf(family, sector).touch()
+    return [list(group) for _, group in groupby((s for s in sectors if pages[s].telling), int.bit_count)]
 
 
-def random_relations(family: Family, sectors: list[int]) -> Iterator[Relation]:
-    """Random sums of the sectors' identities. The first few span every relation that those imply."""
-    chance, known = random.Random(0), identities(family)
-    while True:
-        instances = [
-            Instance(chance.getrandbits(40), number, Integral(family.name, seed))
-            for seed in _seeds(family, sectors)
-            for number in range(len(known))
-        ]
-        weights: Counter[tuple[Indices, int, int]] = Counter()
-        for weight, number, seed in instances:
-            for place, term in enumerate(known[number].terms):
-                weights[term.shifted(seed.indices), number, place] += weight * term.factor(seed.indices)
-        terms: Combination = {}
-        for (indices, number, place), weight in weights.items():
-            if weight:
-                integral = Integral(family.name, indices)
-                terms[integral] = known[number].terms[place].coefficient * weight + terms.get(integral, 0)
-        yield Relation(terms, instances=tuple(instances))
+def _is_new(shown: dict[int, list[Residues]], sector: int, remainder: Residues) -> bool:
+    """Adds the remainder to those shown, unless it follows from those of the sector and its subsectors."""
+    span = Elimination(GENERIC_PRIME)
+    for lower, known in shown.items() if remainder else ():
+        for terms in known if not lower & ~sector else ():
+            span.add(terms)
+    if is_new := span.add(remainder):
+        shown.setdefault(sector, []).append(remainder)
+    return is_new
+
+
+def random_relation(family: Family, sector: int, draw: int) -> Relation:
+    """A random sum of a sector's identities. The first few draws span every relation that those imply."""
+    chance, known = random.Random(f"{sector} {draw}"), identities(family)
+    instances = [
+        Instance(chance.getrandbits(40), number, Integral(family.name, seed))
+        for seed in _seeds(family, [sector])
+        for number in range(len(known))
+    ]
+    weights: Counter[tuple[Indices, int, int]] = Counter()
+    for weight, number, seed in instances:
+        for place, term in enumerate(known[number].terms):
+            weights[term.shifted(seed.indices), number, place] += weight * term.factor(seed.indices)
+    terms: Combination = {}
+    for (indices, number, place), weight in weights.items():
+        if weight:
+            integral = Integral(family.name, indices)
+            terms[integral] = known[number].terms[place].coefficient * weight + terms.get(integral, 0)
+    return Relation(terms, instances=tuple(instances))
+
+
+def remainders(session: Session, family: Family, groups: list[list[int]], draw: int) -> list[Residues]:
+    """For each group of sectors, what a random sum of their identities leaves at the generic point."""
+    found = []
+    for start in range(0, len(groups), LANES):
+        sums = [_random_sum(family, group, draw) for group in groups[start : start + LANES]]
+        indices, shares = map(np.concatenate, zip(*sums, strict=True))
+        values = np.zeros((len(indices), 1 + len(sums)), np.int64)
+        values[:, 0] = shares
+        values[np.arange(len(shares)), np.repeat(np.arange(1, 1 + len(sums)), [len(own) for own, _ in sums])] = shares
+        left = Sweep(session, family, family.kinematics.generic_point).run(indices, values)
+        found += [{Integral(family.name, i): c[n] for i, c in left.items() if c[n]} for n in range(len(sums))]
+    return found
 
 
 def _seeds(family: Family, sectors: list[int]) -> list[Indices]:
     return [seed for sector in sectors for dots, rank in LEVELS for seed in level(sector, family.size, dots, rank)]
 
 
-def _leaves_remainder(session: Session, family: Family, sectors: list[int]) -> bool:
+def _random_sum(family: Family, sectors: list[int], draw: int) -> tuple[np.ndarray, np.ndarray]:
     terms, numbers = terms_of(family), generic_numbers(family)
     seeds = np.array([(*seed, 1) for seed in _seeds(family, sectors)], np.int8)
     seed, term = np.nonzero(seeds[:, terms.up])
     steps = np.eye(family.size + 1, dtype=np.int8)
     indices = (seeds[seed] + (steps[terms.up] - steps[terms.down])[term])[:, :-1]
     values = numbers.multiples[terms.coefficient[term], MIDDLE + seeds[seed, terms.up[term]].astype(int)]
-    weights = np.random.default_rng(0).integers(1, GENERIC_PRIME, (len(seeds), len(terms.starts)))
+    weights = np.random.default_rng([draw, *sectors]).integers(1, GENERIC_PRIME, (len(seeds), len(terms.starts)))
     _scale(values, weights[seed, np.searchsorted(terms.starts, term, "right")], numbers.modulus)
-    return bool(Sweep(session, family, family.kinematics.generic_point).run(indices, values[:, None]))
+    return indices, values
 
 
 @lean

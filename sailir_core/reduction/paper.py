@@ -183,7 +183,7 @@ class Orchestrator:
                 job = Job(
                     self.family,
                     integral,
-                    page.order,
+                    self._shelf(integral).sector.order,
                     page.masters,
                     self.point,
                     paper.model,

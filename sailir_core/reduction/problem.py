@@ -38,9 +38,9 @@ class Problem:
         elimination = Elimination(point.prime)
         rows = reduce_sums(self.session, self.topology, [relation.terms for relation, _ in self.relations], point)
         for (relation, pivot), terms in zip(self.relations, rows, strict=True):
-            elimination.solve(relation, elimination.reduce(terms)[0], pivot)
+            elimination.solve(relation, elimination.reduce(terms), pivot)
         results: list[dict[Target, int] | None] = []
         while reduced:  # Emptied as it goes: for many targets, two copies would double the run's memory.
             terms = reduced.pop()
-            results.append(named(elimination.reduce(terms)[0]) if self.session.unlowered.isdisjoint(terms) else None)
+            results.append(named(elimination.reduce(terms)) if self.session.unlowered.isdisjoint(terms) else None)
         return results[::-1]

@@ -39,15 +39,20 @@ class Elimination:
         self.prime = prime
         self.rules: dict[Integral, Row] = {}  # each has -1 at its pivot
 
-    def reduce(self, terms: Residues | Row) -> tuple[Row, list[Integral]]:
-        """What is left of a sum of masters, and the pivots whose rules were used."""
+    def reduce(self, terms: Residues | Row) -> Row:
+        """What is left of a sum of masters."""
         row: Row = {key: value for key, value in terms.items()}  # noqa: C416
-        used = []
         for pivot, rule in self.rules.items():
             if pivot in row:
                 add_multiple(row, row[pivot], rule, self.prime)
-                used.append(pivot)
-        return row, used
+        return row
+
+    def add(self, terms: Residues) -> bool:
+        """Takes a sum as zero, and says whether that was news."""
+        row = self.reduce(terms)
+        if row:
+            self.solve(Relation({}), row, integrals_in(row)[0])
+        return bool(row)
 
     def solve(self, relation: Relation, row: Row, pivot: Integral) -> None:
         """`row` is the relation's terms, swept and then reduced."""

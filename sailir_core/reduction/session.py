@@ -14,6 +14,7 @@ from sailir_core.episode.record import Episode
 from sailir_core.episode.sector import Sector
 from sailir_core.family.family import Family
 from sailir_core.family.integral import Indices, Integral
+from sailir_core.family.order import Order
 from sailir_core.reduction.book import Book
 from sailir_core.reduction.shelf import Shelf
 from sailir_core.reduction.watch import Progress, Stats, Watch, peak_mb
@@ -39,7 +40,9 @@ class Session:
         self.episodes_left = 0  # to show; none until the targets' turn comes
         self._folder, self.finder, self._fresh = books, finder, fresh
         self._books: dict[Family, Book] = {}
-        self._shelves: dict[tuple[Family, int], Shelf] = {}
+        self._shelves: dict[tuple[Family, int, Order], Shelf] = {}
+        self._reused: dict[Shelf, int] = {}
+        self._sizes: dict[Shelf, int] = {}
         self._counts: Counter[str] = Counter()
         self._unwritten: list[Callable[[], Episode]] = []
         self._lock = threading.RLock()
@@ -60,15 +63,24 @@ class Session:
             book.save()
         self._saved = time.perf_counter()
 
-    def shelf(self, family: Family, sector: int) -> Shelf:
-        """Only one thread works on a sector at a time."""
+    def shelf(self, family: Family, sector: int, order: Order | None = None) -> Shelf:
+        """For the plain order, unless another is given. Only one thread works on a sector at a time."""
+        place = family, sector, order or Order.plain(family.size)
         with self._lock:
             if family not in self._books:
                 self._books[family] = Book(self._folder, family, self._fresh, self.watch)
-        if (family, sector) not in self._shelves:
+        if place not in self._shelves:
             self.watch.check()
-            self._shelves[family, sector] = Shelf(family, sector, self._books[family])
-        return self._shelves[family, sector]
+            self._shelves[place] = Shelf(Sector(*place), self._books[family])
+        return self._shelves[place]
+
+    def leave(self, shelf: Shelf) -> None:
+        """After a sector's sweep. Its programs stay for the next sweep while they take little of the memory."""
+        with self._lock:
+            self._reused[shelf], self._sizes[shelf] = shelf.reused(), shelf.size
+            if sum(self._sizes.values()) > self.memory // 8:
+                shelf.release()
+                del self._sizes[shelf]
 
     def find(self, sector: Sector, target: Indices, tier: Tier) -> Plan | None:
         self.watch.check()
@@ -81,7 +93,7 @@ class Session:
                 self._counts["plans_from_exact" if plan.finder == EXACT else "plans_from_model"] += 1
 
     def stats(self) -> Stats:
-        reused = sum(shelf.stored_in_use() for shelf in list(self._shelves.values()))
+        reused = sum(list(self._reused.values()))
         seconds = round(time.perf_counter() - self._began, 4)
         return replace(Stats(**self._counts), plans_from_book=reused, seconds=seconds, peak_mb=peak_mb())
 

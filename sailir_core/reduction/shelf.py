@@ -4,10 +4,9 @@ import numpy as np
 
 from sailir_core.episode.exact import Finder, search
 from sailir_core.episode.masters import settle
-from sailir_core.episode.plan import TIERS
+from sailir_core.episode.plan import TIERS, Plan, Tier
 from sailir_core.episode.program import Program, compile_plan
 from sailir_core.episode.sector import Numbers, Sector
-from sailir_core.family.family import Family
 from sailir_core.family.integral import Indices
 from sailir_core.family.order import Order
 from sailir_core.reduction.book import Book, Page
@@ -17,44 +16,66 @@ PATTERNS = 65521  # families of more than 15 lines fold their index patterns ont
 
 
 class Shelf:
-    def __init__(self, family: Family, mask: int, book: Book) -> None:
-        self.book = book
-        page = book.page(mask)
-        self.sector = Sector(family, mask, page.order if page else Order.plain(family.size))
-        if page is None:
-            page = book.changed[mask] = Page(self.sector.order, settle(self.sector))
-        self.page = page
+    def __init__(self, sector: Sector, book: Book) -> None:
+        self.sector, self._book = sector, book
+        stored = book.page(sector.mask, sector.order)
+        self.page = stored or Page(settle(sector) if sector.order == Order.plain(sector.family.size) else ())
+        if not stored:
+            self.touch()
         self.programs: list[Program] = []
-        self.stored = 0  # how many of the programs come from the book
+        self._from_book = set(map(id, self.page.plans))
+        self._reused: set[int] = set()
         self._rules: Rules | None = None
+
+    def touch(self) -> None:
+        """Marks the page as worth storing."""
+        self._book.changed[self.sector.mask, self.sector.order] = self.page
 
     @property
     def rules(self) -> Rules:
         if self._rules is None:
             self.programs = [*filter(None, (compile_plan(self.sector, plan) for plan in self.page.plans))]
-            self.stored = len(self.programs)
             explored = np.zeros(min(1 << self.sector.family.size, PATTERNS), np.bool_)
             explored[list(self.page.explored)] = True
             self._rules = self._extended(_no_rules(self.sector, explored), self.programs)
         return self._rules
 
-    def stored_in_use(self) -> int:
-        return int(np.count_nonzero(self._rules.programs[: self.stored, USES])) if self._rules else 0
+    @property
+    def size(self) -> int:
+        """About how many bytes the programs take."""
+        return 2 * self._rules.circuits.nbytes if self._rules else 0
+
+    def release(self) -> None:
+        """Forgets the programs. They are compiled again if the sector is swept again."""
+        self._rules, self.programs = None, []
+
+    def is_from_book(self, plan: Plan) -> bool:
+        return id(plan) in self._from_book
+
+    def reused(self) -> int:
+        """How many plans of earlier runs have been replayed."""
+        for program, uses in zip(self.programs, self._rules.programs[:, USES] if self._rules else (), strict=True):
+            if uses and self.is_from_book(program.plan):
+                self._reused.add(id(program.plan))
+        return len(self._reused)
 
     def explore(self, target: Indices, finder: Finder, below: int = len(TIERS)) -> Program | None:
         """Looks for a plan in the tiers before `below`, and marks the target's pattern as explored."""
-        program = None
-        for tier in TIERS[:below]:
-            plan = finder(self.sector, target, tier)
-            if plan and (program := compile_plan(self.sector, plan)):
-                self.page.plans.append(program.plan)
-                self._add(program)
-                break
         pattern = sum(1 << line for line, index in enumerate(target) if index not in (0, 1)) % len(self.rules.explored)
+        program = next(filter(None, (self._found(finder, target, tier) for tier in TIERS[:below])), None)
+        if program:
+            self._add(program)
+            self.page.plans.append(program.plan)
         self.rules.explored[pattern] = True
         self.page.explored.add(pattern)
-        self.book.changed[self.sector.mask] = self.page
+        self.touch()
         return program
+
+    def _found(self, finder: Finder, target: Indices, tier: Tier) -> Program | None:
+        plan = finder(self.sector, target, tier)
+        program = compile_plan(self.sector, plan) if plan else None
+        # A beam works modulo a smaller prime, where a plan may hold by accident.
+        return self._found(search, target, tier) if plan and not program and finder is not search else program
 
     def detour(self, target: Indices, numbers: Numbers) -> Program | None:
         """A plan whose pivots do not vanish at the user's point. It serves this run only."""

@@ -11,16 +11,22 @@ import numpy as np
 
 from sailir_core.episode.explain import explain
 from sailir_core.episode.sector import numbers_at
+from sailir_core.errors import Cancelled
 from sailir_core.family.family import Family
-from sailir_core.family.integral import Indices
+from sailir_core.family.integral import MAX_LINES, Indices
 from sailir_core.family.rational import Point
 from sailir_core.family.sectors import sectors
+from sailir_core.reduction.course import course_for
 from sailir_core.reduction.descent import Batch, Descent
 from sailir_core.reduction.frontier import EPISODES, ROWS, WAITING
 from sailir_core.reduction.session import Session
+from sailir_core.reduction.shelf import Shelf
 from sailir_core.reduction.spool import Spool, Stored
 from sailir_core.reduction.trace import TARGETS, Link, SectorTrace, Trace
 from sailir_core.reduction.watch import SectorDone
+
+FIRST_PASS = 1 << MAX_LINES  # added to a sector's mask to name its first pass
+LOW_RANK = 2  # is left to the plain order, which needs plans for it anyway
 
 
 class Parcel(NamedTuple):
@@ -47,20 +53,20 @@ class Sweep:
     def run(self, integrals: Sequence[Indices] | np.ndarray, values: np.ndarray) -> dict[Indices, list[int]]:
         """Each master's coefficients, and those of any integral that could not be lowered."""
         indices = np.array(integrals, np.int8).reshape(-1, self.family.size)
-        self._lanes = values.shape[1]
+        self._lanes, self._course = values.shape[1], course_for(indices)
         self._spools = {lines: Spool(self.session.memory // 16) for lines in range(self.family.size + 1)}
         self._hand_down(TARGETS, Batch(indices, values, np.arange(len(indices), dtype=np.int32)))
         self._total = len(sectors(self.family).below(*self._inboxes))
         with ThreadPoolExecutor(self.session.threads) as pool:
             try:
                 for lines in range(self.family.size, 0, -1):
-                    del self._spools[lines]
                     level = [sector for sector in self._inboxes if sector.bit_count() == lines]
                     level.sort(key=lambda sector: (-self._waiting[sector], sector))
-                    parts = (pool.map if self.session.threads > 1 else map)(self._descend, level)
-                    for part in sorted(filter(None, parts), key=lambda part: -part.sector.mask):
+                    passes = (pool.map if self.session.threads > 1 else map)(self._sweep_sector, level)
+                    for _, parts in sorted(zip(level, passes, strict=True), reverse=True):
                         if self.trace:
-                            self.trace.sectors.append(part)
+                            self.trace.sectors += parts
+                    del self._spools[lines]
             finally:
                 self._stopped = True
         return self.left
@@ -75,32 +81,44 @@ class Sweep:
                 self._inboxes.setdefault(sector, []).append(Parcel(sender, stored))
                 self._waiting[sector] += len(chosen)
 
-    def _descend(self, sector: int) -> SectorTrace | None:
-        session, began = self.session, time.perf_counter()
-        shelf = session.shelf(self.family, sector)
-        descent, links = Descent(session, shelf, self.numbers, self._lanes, self.trace is not None), []
+    def _sweep_sector(self, sector: int) -> list[SectorTrace]:
+        began, plain = time.perf_counter(), self.session.shelf(self.family, sector)
+        passes: list[tuple[int, Shelf, int | None]] = [(sector, plain, None)]
+        if order := self._course.first_order(sector):
+            floor = max([LOW_RANK, *map(order.rank, plain.page.masters)])
+            passes.insert(0, (sector + FIRST_PASS, self.session.shelf(self.family, sector, order), floor))
+        parts, episodes = [], 0
+        for name, shelf, floor_ in passes:
+            if sector in self._inboxes:
+                descent = Descent(self.session, shelf, self.numbers, self._lanes, self.trace is not None, floor_)
+                parts += self._descend(name, descent)
+                episodes += int(descent.counters[EPISODES])
+                self.session.leave(shelf)
+        self._done, self._waiting[sector] = self._done + 1, 0
+        self.session.watch.tell(SectorDone(self.family.name, sector, episodes, time.perf_counter() - began))
+        return parts
+
+    def _descend(self, name: int, descent: Descent) -> list[SectorTrace]:
+        session, shelf, sector, links = self.session, descent.shelf, descent.sector.mask, []
         for sender, batch in sorted(self._inboxes.pop(sector), key=lambda parcel: parcel.sender):
             indices, values, sender_rows = batch.get()
             rows = descent.receive(indices, values)
             if self.trace:
                 links.append(Link(sender, sender_rows, rows))
         quota = -(-session.episodes_left // max(self._total - self._done, 1))
-        for lowered in descent.run(partial(self._hand_down, sector)):
+        for lowered in descent.run(partial(self._hand_down, name)):
             if self._stopped:
-                return None
+                raise Cancelled
             if lowered and quota:
                 (target, number), quota = descent.last(), quota - 1
                 plan = shelf.programs[number].plan
-                session.show(partial(explain, shelf.sector, plan, target, self.point, number < shelf.stored))
+                session.show(partial(explain, shelf.sector, plan, target, self.point, shelf.is_from_book(plan)))
             self._waiting[sector] = int(descent.counters[WAITING])
             session.report("sweep", self._done, self._total, sum(list(self._waiting.values())))
-        self._done, self._waiting[sector] = self._done + 1, 0
         left = descent.left()
         for integral, row in left.items():
             self.left[integral] = self.numbers.modulus.decode(descent.frontier.rows[row, descent.words + 1 :])
-        episodes, seconds = int(descent.counters[EPISODES]), time.perf_counter() - began
-        session.watch.tell(SectorDone(self.family.name, sector, episodes, seconds))
         if not self.trace:
-            return None
+            return []
         stored = self.trace.spool.put(*descent.episodes())
-        return SectorTrace(shelf.sector, shelf.programs, int(descent.counters[ROWS]), left, links, stored)
+        return [SectorTrace(name, shelf.sector, shelf.programs, int(descent.counters[ROWS]), left, links, stored)]

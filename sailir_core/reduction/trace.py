@@ -43,6 +43,7 @@ class Link(NamedTuple):
 
 @dataclass(frozen=True)
 class SectorTrace:
+    name: int  # as a sender: the sector's mask, or a larger number for a first pass in another order
     sector: Sector
     programs: list[Program]
     rows: int
@@ -66,7 +67,7 @@ def lift(trace: Trace, modulus: Modulus, watch: Watch) -> Iterator[tuple[np.ndar
     known: dict[int, list[tuple[np.ndarray, list[Indices], np.ndarray]]] = defaultdict(list)
     for part in reversed(trace.sectors):
         watch.check()
-        below = known.pop(part.sector.mask, [])
+        below = known.pop(part.name, [])
         masters = list(dict.fromkeys([*part.left, *(master for _, some, _ in below for master in some)]))
         column = {master: number for number, master in enumerate(masters)}
         values = np.zeros((part.rows, len(masters)), np.int64)

@@ -1,0 +1,40 @@
+"""Choosing the orders for a sweep from its targets.
+
+The cost of a high rank is the number of ways to spread it over a subsector's numerators. A first pass in an order
+that keeps it on the targets' own numerators avoids nearly all of them. It stops above the masters, and the plain
+order finishes, so the basis does not depend on this choice.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sailir_core.family.order import Order
+
+MIN_RANK, MIN_WEIGHTED_RANK = 4, 8  # below these, the extra plans cost more than they save
+MAX_WEIGHT = 100  # a weighted rank must fit the keys' bytes too
+
+
+class Course(NamedTuple):
+    size: int
+    light: int  # the lines that carry the targets' numerators; none for the plain order alone
+    weighted: bool
+
+    def first_order(self, sector: int) -> Order | None:
+        if not self.light & ~sector or self.light | sector == (1 << self.size) - 1:
+            return None
+        return Order.along(self.size, sector, self.light, self.weighted)
+
+
+def course_for(indices: np.ndarray) -> Course:
+    size, powers = indices.shape[1], np.maximum(-indices.astype(int), 0)
+    rank = powers.sum(axis=1).max(initial=0)
+    if rank < MIN_RANK:
+        return Course(size, 0, False)
+    carries = 8 * powers.max(axis=0) > rank
+    weight = (powers @ np.where(carries, 1, 2) + 2 * np.maximum(indices - 1, 0).sum(axis=1)).max()
+    light = int(carries @ (1 << np.arange(size)))
+    weighted = rank >= MIN_WEIGHTED_RANK and weight <= MAX_WEIGHT
+    # The plain order already keeps the rank on the last lines.
+    on_last_lines = light + (light & -light) == 1 << size
+    return Course(size, light if weighted or not on_last_lines else 0, bool(weighted))
