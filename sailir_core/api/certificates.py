@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from sailir_core.api.jobs import without_notes
 from sailir_core.api.reducing import Options, open_session
 from sailir_core.errors import InputError
 from sailir_core.family.family import Topology
@@ -25,7 +26,7 @@ def certificate(topology: Topology, result: Result, options: Options, path: Path
     """Writes the identities that prove a result, which `options` gave. A name that ends in `.gz` is packed."""
     targets = [reduction.target for reduction in result.reductions if reduction.status != "failed"]
     options = replace(options, strategy="exact", fresh_book=False)  # Any plan will do, and the book has most.
-    with open_session(topology, options, watch or Watch()) as session, writing(path) as plain:
+    with open_session(topology, options, without_notes(watch or Watch())) as session, writing(path) as plain:
         problem = Problem(session, topology, [*targets, *result.masters], options.symmetries, options.preferred)
         relations = [relation for relation, _ in problem.relations if relation.equals is None]
         try:

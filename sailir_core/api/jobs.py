@@ -15,6 +15,7 @@ from sailir_core.family.rational import Rational
 from sailir_core.formats.destination import check_writable, write_keeping
 from sailir_core.formats.export import exported
 from sailir_core.formats.export.kira import write_masters
+from sailir_core.formats.families import COMBINATION
 from sailir_core.formats.jobs import Job, home_of
 from sailir_core.formats.lists import merged
 from sailir_core.formats.ordering import candidates, needs_candidates
@@ -35,10 +36,17 @@ def load_job(path: Path, topology: Topology, folder: Path, earlier_basis: bool =
     job = parse_job(read_text(path), topology, read, str(path))
     if earlier_basis and not job.results:
         # A file that only exports means the basis of the reduction that ran before it.
-        lists = [folder / export.path.with_name("masters") for export in job.exports]
-        found = (listed for listed in dict.fromkeys(lists) if listed.exists())
-        job.preferred = merged(parse_preferred(read_text(listed), topology, str(listed)) for listed in found)
+        lists = dict.fromkeys(folder / export.path.with_name("masters") for export in job.exports)
+        job.preferred = merged(_earlier_masters(listed, topology) for listed in lists if listed.exists())
     return job, opened
+
+
+def _earlier_masters(path: Path, topology: Topology) -> list[Target]:
+    if f"{COMBINATION}[" in (text := read_text(path)):
+        raise InputError(
+            "this basis has linear combinations; name the file that defines them with --masters", str(path)
+        )
+    return parse_preferred(text, topology, str(path))
 
 
 def without_unit(topology: Topology) -> Topology:
@@ -58,14 +66,18 @@ def prepare_job(topology: Topology, job: Job, options: Options, watch: Watch | N
     return without_unit(topology) if any(export.reconstruct_mass for export in job.exports) else topology, options
 
 
+def without_notes(watch: Watch) -> Watch:
+    """For work beside the reduction, which would only repeat its notes."""
+    return Watch(lambda event: None if isinstance(event, Note) else watch.tell(event), watch.cancel)
+
+
 def _reached(topology: Topology, targets: list[Target], options: Options, watch: Watch) -> tuple[Target, ...]:
-    """The masters that the targets need, or all if there are none, from one quick sweep that gives no notes."""
+    """The masters that the targets need, or all if there are none, from one quick sweep."""
     point = topology.kinematics.generic_point
     at = {name: Fraction(value) for name, value in point.values.items()}
-    silent = Watch(lambda event: None if isinstance(event, Note) else watch.tell(event), watch.cancel)
     if not targets:
-        return masters(topology, options, silent)
-    return reduce(topology, targets, replace(options, at=at, prime=point.prime), silent).masters
+        return masters(topology, options, without_notes(watch))
+    return reduce(topology, targets, replace(options, at=at, prime=point.prime), without_notes(watch)).masters
 
 
 def _check_masters(topology: Topology, job: Job, options: Options, watch: Watch) -> None:

@@ -24,7 +24,7 @@ class Terminal:
         self.watch = Watch(self._show)
         self.quiet, self.started = quiet, time.monotonic()
         self.said: set[str] = set()
-        self.stage, self.logged = "", self.started
+        self.stage, self.logged = "", self.started - LOG_SECONDS
         self.bar: Any = None
 
     def notes(self, texts: Iterable[str]) -> None:

@@ -77,6 +77,7 @@ class JobReader:
         self.ranges: dict[Range, list[Target]] = {}
         self.exports: dict[PurePath, Export] = {}
         self.settings: dict[str, object] = {}
+        self.bases: set[str] = set()  # the files of preferred masters
         self.selected: list[Target] = []
         self.seeds: list[dict[str, Node]] = []  # of the jobs that select nothing
         self.allowance = 5 * MAX_TARGETS  # a target may be selected once and exported in each format
@@ -89,7 +90,10 @@ class JobReader:
                     continue
                 if kind in _OTHER_JOBS:
                     raise node.error(f"{kind} jobs are not supported")
-                self._export(kind, node) if kind in EXPORTS else self._reduce(node)
+                if kind in EXPORTS:
+                    self._export(kind, node)
+                else:
+                    self._reduce(node)
         job = self.job
         job.source, job.exports = root.source, list(self.exports.values())
         if not job.exports:
@@ -125,11 +129,16 @@ class JobReader:
     def _basis(self, keys: dict[str, Node], selection: dict[str, Node]) -> None:
         for node in (place[key] for place in (keys, selection) for key in _BASIS[:2] if not place[key].empty):
             name = node.text("the name of a file")
-            if self._agree(node, "preferred_masters", name):
-                self.job.preferred = ListReader(self.topology, name).preferred(self._text(node, name))
+            if name not in self.bases:
+                self.bases.add(name)
+                masters = ListReader(self.topology, name).preferred(self._text(node, name))
+                for family in {home_of(master, self.topology) for master in masters}:
+                    self._agree(node, f"preferred_masters for {family}", name)
+                with node.blamed():
+                    self.job.preferred = merged([self.job.preferred, masters])
         for node in (keys["check_masters"], selection["check_masters"]):
             if node.truth("check_masters"):
-                if "preferred_masters" not in self.settings:
+                if not self.bases:
                     raise node.error("check_masters needs preferred_masters")
                 self.job.check_masters = True
         if not (node := keys["integral_ordering"]).empty:
@@ -138,12 +147,9 @@ class JobReader:
                 raise node.error("integral_ordering must be from 1 to 8")
             self._agree(node, "integral_ordering", self.job.ordering)
 
-    def _agree(self, node: Node, key: str, value: object) -> bool:
-        """Whether the setting is new."""
-        new = key not in self.settings
+    def _agree(self, node: Node, key: str, value: object) -> None:
         if self.settings.setdefault(key, value) != value:
             raise node.error(f"{key} differs from an earlier one; put these jobs in separate files")
-        return new
 
     def _export(self, kind: str, node: Node) -> None:
         keys = node.fields(kind, ["target"], ["reconstruct_mass", "alt_dir"])

@@ -136,7 +136,7 @@ def test_a_long_run_shows_progress(capsys, monkeypatch, is_terminal):
     with terminal.watching(quiet=False) as shown:
         shown.watch.tell(event)
         assert capsys.readouterr() == ("", "")
-        shown.started, shown.logged = shown.started - 60, shown.logged - 60
+        shown.started -= 60
         shown.watch.tell(event)
     out, err = capsys.readouterr()
     assert not out

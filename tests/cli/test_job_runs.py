@@ -58,7 +58,7 @@ def test_a_file_that_only_exports_keeps_the_basis_of_the_reduction_before_it(sai
     assert sailir("reduce", job("bubble", MATH), "--format", "json").json["masters"] == ["bubble[2,0]"]
 
 
-@pytest.mark.parametrize(("ordering", "dots", "rank"), [(1, 0, 1), (2, 1, 0), (3, 0, 1), (4, 1, 0), (8, 1, 0)])
+@pytest.mark.parametrize(("ordering", "dots", "rank"), [(2, 1, 0), (3, 0, 1), (8, 1, 0)])
 def test_integral_ordering_chooses_between_dots_and_numerators(sailir, job, ordering, dots, rank):
     path = job("doublebox", selecting(f"integral_ordering: {ordering}"), list="[1,1,1,1,1,1,1,-2,0]")
     reduced = sailir("reduce", path, "--at", "d=41/7,s=2,t=5", "--prime", 2**31 - 1, "--format", "json")

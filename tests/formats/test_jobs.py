@@ -11,6 +11,7 @@ from sailir_core.formats.ranges import Range
 TWO = files.load_family(Path(__file__).parents[1] / "cases" / "missed_symmetry")
 FILES = {
     "empty": "",
+    "second": "B[1,1,2]",
     "both": "A[2,1,1]\nB[1,1,2]",
     "in/bare": "[1,1,3]",
     "basis": "A[2,0,0]",
@@ -116,3 +117,8 @@ def test_a_huge_range_is_refused_before_it_is_listed():
     topology = files.load_family(files.examples()["pentagonbox"])
     with pytest.raises(InputError, match="integrals; the limit is 2,000,000"):
         files.parse_job("jobs: [kira2math: {target: [{r: 30, s: 30}]}]", topology, read)
+
+
+def test_each_family_may_have_its_own_file_of_preferred_masters():
+    found = job("reduce_sectors: {preferred_masters: basis}", "reduce_sectors: {preferred_masters: second}")
+    assert names(found.preferred) == ["A[2,0,0]", "B[1,1,2]"]

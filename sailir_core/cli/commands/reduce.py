@@ -4,6 +4,7 @@ Exit status 0: all were reduced; 1: a target failed; 2: bad input.
 """
 
 import argparse
+import sys
 from pathlib import Path
 
 from sailir_core.cli.arguments import FORMATS, add_family, add_output, add_point
@@ -57,6 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         emit(write_fire(result, request.problems) if format == "fire" else exported(result, format), arguments.output)
     if arguments.certificate:
+        sys.stdout.flush()  # The result stands, whatever becomes of its certificate.
         with watching(arguments.quiet) as terminal:
             certificate(topology, result, options, arguments.certificate, terminal.watch)
     return status_of(result)

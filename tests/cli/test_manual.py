@@ -1,0 +1,43 @@
+"""The manual's examples are true."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from sailir_core import api
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def blocks(page, language):
+    found = re.findall(r"^```(\w*)\n(.*?)^```$", (DOCS / page).read_text(), re.DOTALL | re.MULTILINE)
+    return [text for kind, text in found if kind == language]
+
+
+@pytest.mark.parametrize("session", blocks("command.md", "console"), ids=lambda session: session.split()[2])
+def test_a_command_prints_what_is_shown(sailir, session):
+    command, _, shown = session.partition("\n")
+    assert sailir(*shlex.split(command)[2:]).out == shown
+
+
+def test_the_sample_files_are_read(sailir):
+    bubble, box = api.parse_family(*blocks("formats.md", "yaml")), api.load_family(api.examples()["box"])
+    amplitude, preferred = blocks("formats.md", "")
+    assert len(api.parse_targets(amplitude, box)[0].terms) == 3
+    assert list(map(str, api.parse_preferred(preferred, box))) == ["box[1,0,2,0]", "BASISLC[1]", "top"]
+    (sample,) = blocks("formats.md", "json")
+    found = sailir("reduce", "bubble", "bubble[2,0]", "--format", "json").json
+    assert (found.keys(), found["reductions"]) == (json.loads(sample).keys(), json.loads(sample)["reductions"])
+    assert len(api.load_result(sample, bubble).reductions) == 1
+
+
+def test_the_certificates_commands(sailir, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    reduce, verify = (shlex.split(line)[1:] for line in blocks("certificates.md", "")[0].splitlines())
+    assert sailir(*reduce).status == 0
+    assert sailir(*verify).out.startswith("valid: ")
+    (tmp_path / "result.json").write_text((tmp_path / "result.json").read_text().replace("(d-3)", "(d-2)", 1))
+    assert sailir(*verify)[:2] == (1, "NOT valid: it is about another result\n")
