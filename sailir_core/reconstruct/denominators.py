@@ -118,7 +118,9 @@ def _pieces(box: BlackBox, line: _Line, sampler: Sampler) -> tuple[list[nmod_pol
     """Monic irreducible pieces on the line, their powers by function and piece, and each function's degree left."""
     prime = line.prime
     numerator, denominator = _sum_on_line(box, line, sampler)
-    length = numerator.degree() + 1
+    if numerator.gcd(denominator) != 1:
+        raise Unlucky
+    length = numerator.degree() + 2  # one sample checks the others
     samples = sampler.sample(box, line.points(range(length)), prime)
     scales = np.array([int(denominator(t)) for t in range(length)], float)
     inverses, blocks = grid.reciprocals(length, prime), range(-(-len(box) // LANES))
@@ -127,6 +129,8 @@ def _pieces(box: BlackBox, line: _Line, sampler: Sampler) -> tuple[list[nmod_pol
         rows = samples.block(block)
         _scale_rows(rows, scales, float(prime))
         grid.to_newton(rows, inverses, float(prime))
+        if rows[-1].any():
+            raise Unlucky
         grid.from_newton(rows, 0.0, float(prime))
         return rows
 

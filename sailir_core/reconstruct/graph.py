@@ -47,6 +47,11 @@ class Store:
         self._room -= sum(array.nbytes for array in arrays)
         self._groups.append(arrays if self._room >= 0 else self._spool.put(*arrays))
 
+    def copy(self) -> "Store":
+        other = copy(self)
+        other._groups = self._groups.copy()
+        return other
+
     def __len__(self) -> int:
         return len(self._groups)
 
@@ -113,7 +118,11 @@ class Graph:
     def underpinned(self, sums: Sums) -> "Graph":
         """A copy in which some masters are sums of others. Each comes before those that it is a sum of."""
         graph = copy(self)
-        graph._base = _joined([_stretch_of(sums)])
+        graph._base, graph._stretches, graph._loose = (
+            _joined([_stretch_of(sums)]),
+            self._stretches.copy(),
+            deque(self._loose),
+        )
         return graph
 
     def _add(self, stretch: Stretch) -> None:

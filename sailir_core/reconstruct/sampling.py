@@ -4,39 +4,57 @@ import mmap
 import os
 import random
 import shutil
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import count, pairwise
 from pathlib import Path
+from types import TracebackType
 from typing import Any
 
 import numpy as np
 
 from sailir_core.episode.field import kernel
 from sailir_core.errors import InputError
-from sailir_core.reconstruct.boxes import BlackBox
+from sailir_core.reconstruct.boxes import BlackBox, Unlucky
 from sailir_core.reconstruct.lanes import LANES, PRIME_LIMIT, Integers, Residues, new_rows, prime_below
+from sailir_core.storage import home
 
 FORMAT_VERSION = 1
+KEEP_SECONDS = 14 * 24 * 3600  # how long the samples of an interrupted run wait for it
 ROW_BYTES = 8 * LANES
 RESIDENT_BYTES = 32 << 20  # of a sample file, at most about this much is in memory
 
 
-@dataclass
 class Sampler:
-    """The source of every random choice and every sample. With the same seed, a run asks for the same samples."""
+    """The source of every random choice and every sample. With the same seed, a run asks for the same samples.
 
-    folder: Path  # for one box and one seed
-    seed: int
-    threads: int
-    report: Callable[[str, int, int], None]  # takes the stage, done and total; called often, and raises to cancel
+    A context manager. Its files outlast an interruption, and are found again by the name of the functions.
+    A file holds the rows of all blocks, then a flag for each batch of points that is done.
+    """
 
-    def __post_init__(self) -> None:
-        self._random = random.Random(self.seed)
-        self._files = count()
+    def __init__(self, name: str, seed: int, threads: int, report: Callable[[str, int, int], None]) -> None:
+        """`report` takes the stage, done and total. It is called often, and raises to cancel."""
+        self.threads, self.report, self._random = threads, report, random.Random(seed)
+        self._folder, self._prefix = home() / "samples", f"v{FORMAT_VERSION}-{_digest(f'{seed} {name}'.encode())}"
+        self._requests = count()
+
+    def __enter__(self) -> "Sampler":
+        self._folder.mkdir(parents=True, exist_ok=True)
+        for old in self._folder.iterdir():
+            with suppress(FileNotFoundError):
+                if old.stat().st_mtime < time.time() - KEEP_SECONDS:
+                    old.unlink()
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+        if error is None or isinstance(error, Unlucky | InputError):
+            for path in self._folder.glob(f"{self._prefix}-*"):
+                path.unlink(missing_ok=True)
 
     def fresh_prime(self) -> int:
         return prime_below(PRIME_LIMIT - self._random.randrange(2**44))
@@ -54,17 +72,16 @@ class Sampler:
                 self.report("reconstruct", number, len(items))
                 results[number] = work(items[number])
 
-        self._share(worker, range(len(items)))
+        share(worker, range(len(items)), self.threads)
         return results
 
     def sample(self, box: BlackBox, points: Residues, prime: int, needs: Sequence[Integers] = ()) -> "Samples":
         """Block b, of LANES functions in a row, is sampled at the rising point numbers needs[b], or at all."""
         needs = needs or [np.arange(len(points))] * -(-len(box) // LANES)
         wanted, starts = np.concatenate(needs), np.cumsum([0, *map(len, needs)])
-        digest = sha256(repr((len(box), prime)).encode() + points.tobytes() + starts.tobytes()).hexdigest()[:16]
+        request = _digest(repr((next(self._requests), prime)).encode() + points.tobytes() + starts.tobytes())
         batches, size = -(-len(points) // LANES), len(wanted) * ROW_BYTES
-        path = self.folder / f"{next(self._files)}-{digest}"
-        memory = _open(path, size + batches)
+        memory = _open(self._folder / f"{self._prefix}-{request}", size + batches)
         samples = Samples(memory, np.frombuffer(memory, count=len(wanted) * LANES).reshape(-1, LANES), starts)
         done = np.frombuffer(memory, np.bool_, offset=size)
 
@@ -73,7 +90,7 @@ class Sampler:
             for batch in numbers:
                 self.report("sample", batch * LANES, len(points))
                 first = batch * LANES
-                values = evaluate(np.ascontiguousarray(points.take(range(first, first + LANES), 0, mode="clip").T))
+                values = evaluate(batch_of(points, first))
                 samples.touched(_file(values, first, blocks, starts, wanted, samples.rows))
                 done[batch] = True
 
@@ -84,31 +101,8 @@ class Sampler:
             if 3 * len(active) < 2 * len(blocks):
                 functions = (active[:, None] * LANES + np.arange(LANES)).ravel()
                 part, blocks = box.select(functions[functions < len(box)]), active
-            self._share(worker, (batch for batch in range(first, end) if not done[batch]))
+            share(worker, (batch for batch in range(first, end) if not done[batch]), self.threads)
         return samples
-
-    def _share(self, worker: Callable[[Iterator[int]], None], jobs: Iterable[int]) -> None:
-        queue = deque(jobs)
-
-        def take() -> Iterator[int]:
-            try:
-                while True:
-                    yield queue.popleft()
-            except IndexError:
-                return
-
-        def work() -> None:
-            try:
-                worker(take())
-            finally:
-                queue.clear()  # after an error or an interrupt, the others stop too
-
-        if queue:
-            with ThreadPoolExecutor(self.threads) as pool:
-                others = [pool.submit(work) for _ in range(min(self.threads, len(queue)) - 1)]
-                work()
-            for other in others:
-                other.result()
 
 
 @dataclass
@@ -132,8 +126,41 @@ class Samples:
             self.memory.madvise(mmap.MADV_DONTNEED)
 
 
+def batch_of(points: Residues, first: int) -> Residues:
+    """The points from `first` on, in lanes. The last one fills any that are left."""
+    return np.ascontiguousarray(points.take(range(first, first + LANES), 0, mode="clip").T)
+
+
+def share(worker: Callable[[Iterator[int]], None], jobs: Iterable[int], threads: int) -> None:
+    """Runs a worker in each thread, on jobs that they take in turn."""
+    queue = deque(jobs)
+
+    def take() -> Iterator[int]:
+        try:
+            while True:
+                yield queue.popleft()
+        except IndexError:
+            return
+
+    def work() -> None:
+        try:
+            worker(take())
+        finally:
+            queue.clear()  # after an error or an interrupt, the others stop too
+
+    if queue:
+        with ThreadPoolExecutor(threads) as pool:
+            others = [pool.submit(work) for _ in range(min(threads, len(queue)) - 1)]
+            work()
+        for other in others:
+            other.result()
+
+
+def _digest(content: bytes) -> str:
+    return sha256(content).hexdigest()[:24]
+
+
 def _open(path: Path, size: int) -> mmap.mmap:
-    path.parent.mkdir(parents=True, exist_ok=True)
     if not path.exists() and size > shutil.disk_usage(path.parent).free:
         raise InputError(
             f"the samples need {size >> 20} MB, which is more than is free in {path.parent}; "

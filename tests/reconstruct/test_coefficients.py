@@ -1,12 +1,14 @@
 import json
 import re
 from collections import Counter
+from fractions import Fraction
 from itertools import product
 
 import pytest
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from sailir_core import api
+from sailir_core.episode.exact import search
 from sailir_core.family.rational import Field
 from sailir_core.formats.expression import parse_rational
 
@@ -102,3 +104,40 @@ def test_at_a_special_point_each_target_has_its_symbolic_value_or_a_pole():
                 outcomes["limit" if result.notes else "plain"] += 1
     print(outcomes)
     assert len(outcomes) == 3
+
+
+def test_a_limit_that_depends_on_the_direction_is_a_pole():
+    d, s, a, b = map(TWO_MASSES.kinematics.field.symbol, "dsab")
+    tadpole = api.Integral("b", (1, 0))
+    with pytest.raises(api.InputError, match="ratio has a pole at a=1,b=1;"):
+        reduced(TWO_MASSES, [api.Sum("ratio", ((tadpole, (a - 1) / (b - 1)),))], "a=1,b=1")
+    terms = ((api.Integral("b", (2, 0)), s / (d - 4)), (tadpole, -s / (d - 4) / a))
+    assert reduced(TWO_MASSES, [api.Sum("finite", terms)], "d=4,a=3").reductions[0].terms == {tadpole: s / 6}
+
+
+@pytest.mark.parametrize("text", ["box[1,1,0,0]", "box[1,1,1,1]"])
+def test_targets_that_are_all_zero_or_all_masters(text):
+    topology, targets = example("box", text)
+    [reduction] = reduced(topology, targets).reductions
+    assert (reduction.status, reduction.terms) == (("zero", {}) if "0" in text else ("master", {targets[0]: 1}))
+
+
+def test_a_target_that_no_plan_lowers_fails_alone(tmp_path, monkeypatch):
+    topology, (easy, hard) = example("box", "box[2,0,1,0]\nbox[3,1,1,1]")
+    right = reduced(topology, [easy]).reductions[0]
+    monkeypatch.setattr(
+        "sailir_core.api.reducing.search", lambda s, t, tier: None if s.mask == hard.sector else search(s, t, tier)
+    )
+    result = reduced(topology, [easy, hard], book=tmp_path, symmetries=False)
+    assert result.reductions == (right, api.Reduction(hard, "failed", {}))
+
+
+def test_the_hardest_numbers_of_the_trianglebox(shared):
+    folder = shared / "reference" / "trianglebox"
+    topology, reference = api.load_family(folder), json.loads((folder / "reference_benchmark.json").read_text())
+    targets, preferred = (api.parse_targets("\n".join(reference[key]), topology) for key in ("reductions", "masters"))
+    result = reduced(topology, targets, "d=41/7,m1=1,m2=31,m3=47", symmetries=False, preferred=preferred)
+    assert {str(r.target): {str(m): c for m, c in r.terms.items()} for r in result.reductions} == {
+        target: {master: Fraction(text.replace(" ", "")) for master, text in terms.items()}
+        for target, terms in reference["reductions"].items()
+    }

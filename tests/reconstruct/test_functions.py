@@ -4,19 +4,22 @@ from math import prod
 
 import pytest
 
+from sailir_core.errors import InputError
 from sailir_core.family.rational import Field, Point
+from sailir_core.reconstruct import polynomials
 from sailir_core.reconstruct.boxes import Quotients
 from sailir_core.reconstruct.functions import rational_functions
 from sailir_core.reconstruct.lanes import prime_below
 from sailir_core.reconstruct.sampling import Sampler
 
 
-def rebuilt(functions, folder, dimensions=None, threads=1):
+def rebuilt(functions, dimensions=None, threads=1):
     field = Field(functions[0].symbols)
     witness = Point.generic(field.symbols, prime_below(2**49))
     expected = [function.at(witness) for function in functions]
-    sampler = Sampler(folder, 1, threads, lambda *_: None)
-    return rational_functions(Quotients(functions), field.symbols, field, dimensions or {}, witness, expected, sampler)
+    with Sampler(str(functions), 1, threads, lambda *_: None) as sampler:
+        box = Quotients(functions)
+        return rational_functions(box, field.symbols, field, dimensions or {}, witness, expected, sampler)
 
 
 def random_polynomial(rng, field, terms, degree, bits):
@@ -26,7 +29,7 @@ def random_polynomial(rng, field, terms, degree, bits):
 
 
 @pytest.mark.parametrize("variables", [1, 2, 3, 5, 8, 10])
-def test_random_functions_with_shared_factors_come_back(variables, tmp_path):
+def test_random_functions_with_shared_factors_come_back(variables):
     rng, field = random.Random(variables), Field([f"x{i}" for i in range(variables)])
     factors = [random_polynomial(rng, field, rng.randint(1, 4), 3, 3) for _ in range(6)]
     functions = [
@@ -35,18 +38,18 @@ def test_random_functions_with_shared_factors_come_back(variables, tmp_path):
         / rng.randint(1, 2 ** rng.choice([1, 70]))
         for _ in range(70)
     ]
-    assert rebuilt(functions, tmp_path, threads=2) == functions
+    assert rebuilt(functions, threads=2) == functions
 
 
 def test_a_lone_function_whose_factors_mix_the_dimension_with_the_invariants(tmp_path):
     field = Field(["d", "s", "t"])
     d, s, t = map(field.symbol, field.symbols)
     function = (d - 3) * (s - t) / ((d * s - 4 * s + 2 * t) * (s * s + t * t) * (3 * d - 10) ** 2 * (10**20 * s + 7))
-    assert rebuilt([function], tmp_path) == [function]
+    assert rebuilt([function]) == [function]
 
 
 @pytest.mark.parametrize("extra", [0, 1])
-def test_a_scale_is_restored_only_if_all_functions_are_homogeneous(extra, tmp_path):
+def test_a_scale_is_restored_only_if_all_functions_are_homogeneous(extra):
     field = Field(["d", "s", "m", "x"])
     d, s, m, x = map(field.symbol, field.symbols)
     functions = [
@@ -55,4 +58,34 @@ def test_a_scale_is_restored_only_if_all_functions_are_homogeneous(extra, tmp_pa
         1 / s,
         field(Fraction(-2, 3)),
     ]
-    assert rebuilt(functions, tmp_path, {"s": 2, "m": 1}) == functions
+    assert rebuilt(functions, {"s": 2, "m": 1}) == functions
+
+
+def test_high_degrees_and_numbers_of_many_primes():
+    field = Field(["d"])
+    d = field.symbol("d")
+    functions = [
+        prod(7 * d - n for n in range(90)) / prod(d * d + n for n in range(40)) + 1,
+        field(Fraction(3**900, 7**800)),
+    ]
+    assert rebuilt(functions) == functions
+
+
+def test_a_factored_function_is_an_ordinary_one():
+    field = Field(["d", "s"])
+    d, s = map(field.symbol, field.symbols)
+    function = -6 * (3 - d) * (s * s + d + 1) / (35 * (4 - s) ** 3 * d)
+    [factored] = rebuilt([function])
+    point = Point.generic(field.symbols)
+    assert factored.at(point) == function.at(point)
+    assert {(str(factor), power) for factor, power in factored.factors} >= {("d - 3", 1), ("s - 4", -3), ("d", -1)}
+    assert (factored - function, hash(factored), str(factored)) == (0, hash(function), str(function))
+    with pytest.raises(ZeroDivisionError):
+        factored.at(Point({"d": 5, "s": 4}, 1009))
+
+
+def test_a_grid_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(polynomials, "MAX_POINTS", 100)
+    field = Field(["x", "y", "z"])
+    with pytest.raises(InputError, match="fix more of the symbols"):
+        rebuilt([(sum(map(field.symbol, field.symbols)) + 1) ** 8 + 1])

@@ -1,0 +1,80 @@
+"""The lane kernels against plain Python."""
+
+import random
+from fractions import Fraction
+from itertools import product
+from math import lcm, prod
+
+import numpy as np
+import pytest
+from numba import njit
+
+from sailir_core.family.rational import residue
+from sailir_core.reconstruct import grid
+from sailir_core.reconstruct.lanes import LANES, PRIME_LIMIT, invert, load, muladd, prime_below, store, whole
+from sailir_core.reconstruct.lifting import Lifter
+
+PRIMES = [1009, 2**31 - 1, prime_below(PRIME_LIMIT - 2**44), prime_below(PRIME_LIMIT)]
+
+
+@njit
+def multiply_add(a, b, c, prime):
+    for row in range(len(a)):
+        store(c, row, muladd(load(a, row), load(b, row), load(c, row), prime))
+
+
+@pytest.mark.parametrize("prime", PRIMES)
+def test_products_are_exact_and_stay_below_the_prime(prime):
+    rng = np.random.default_rng(0)
+    near_the_prime = (prime - 1 - rng.integers(0, prime // 64, (3, 1000, LANES))) * rng.choice(
+        [-1, 1], (3, 1000, LANES)
+    )
+    a, b, c = np.concatenate([rng.integers(1 - prime, prime, (3, 1000, LANES)), near_the_prime], axis=1)
+    result = c.astype(float)
+    multiply_add(a.astype(float), b.astype(float), result, float(prime))
+    assert whole(result, prime) == ((a.astype(object) * b.astype(object) + c) % prime).tolist()
+    assert abs(result).max() < prime
+
+
+@pytest.mark.parametrize("prime", PRIMES)
+def test_rows_are_inverted_together_unless_a_lane_is_zero(prime):
+    numbers = np.random.default_rng(0).integers(1, prime, (5, LANES))
+    rows = numbers.astype(float)
+    assert invert(rows, float(prime))
+    assert whole(rows, prime) == [[pow(x, -1, prime) for x in row] for row in numbers.tolist()]
+    rows[3, LANES - 1] = 0
+    assert not invert(rows, float(prime))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_interpolation_on_a_set_bounded_in_every_subset(seed):
+    rng, prime, strides = random.Random(seed), PRIMES[2], np.array([512, 64, 8, 1])
+    subsets = np.array([*product([0, 1], repeat=3)][1:])
+    bounds = np.array([rng.randint(sum(subset) - 1, 2 + 2 * sum(subset)) for subset in subsets])
+    allowed = [powers for powers in product(range(7), repeat=3) if (subsets @ powers <= bounds).all()]
+    keys = grid.monomials(subsets, bounds, strides, 1000)
+    assert [*map(tuple, grid.exponents_of(keys, strides).tolist())] == allowed
+    origin = [rng.randrange(2**48) for _ in range(3)]
+    coefficients = np.array([[rng.randrange(prime) for _ in range(LANES)] for _ in allowed], object)
+    at = np.array(
+        [
+            [prod((x + k) ** n for x, k, n in zip(origin, step, powers, strict=True)) for powers in allowed]
+            for step in allowed
+        ],
+        object,
+    )
+    values = (at @ coefficients % prime).astype(float)
+    grid.interpolate(values, keys, strides, np.array(origin, float), grid.reciprocals(7, prime), float(prime))
+    assert whole(values, prime) == coefficients.tolist()
+
+
+def test_fractions_are_lifted_only_with_enough_primes():
+    rng, primes = random.Random(0), [prime_below(PRIME_LIMIT - 1000 * n) for n in range(5)]
+    numbers = [Fraction(rng.randint(-(2**190), 2**190), rng.choice([1, 6, 35])) for _ in range(50)] + [
+        Fraction(-1, 210)
+    ]
+    residues = np.array([[residue(number, prime) for number in numbers] for prime in primes], float)
+    assert Lifter(primes[:4])(residues[:4]) is None
+    numerators, denominator, _ = Lifter(primes)(residues)
+    assert denominator == lcm(*(number.denominator for number in numbers))
+    assert [Fraction(numerator, denominator) for numerator in numerators] == numbers
