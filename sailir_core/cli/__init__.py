@@ -14,7 +14,7 @@ BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    argv = list(sys.argv[1:] if argv is None else argv)
+    as_program, argv = argv is None, list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(prog="sailir", description="Reduce Feynman loop integrals to master integrals.")
     parser.add_argument("--version", action="store_true", help="print the version")
     choices = parser.add_subparsers(metavar="COMMAND")
@@ -26,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         subparser.set_defaults(run=command.run)
     if argv and argv[0] in choices.choices:
         # Only the subcommand's own parser lets targets and options come in any order.
-        return _run(choices.choices[argv[0]].parse_intermixed_args(argv[1:]))
+        return _run(choices.choices[argv[0]].parse_intermixed_args(argv[1:]), as_program)
     if not parser.parse_args(argv).version:
         parser.print_help(sys.stderr)
         return BAD_INPUT
@@ -34,18 +34,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _run(arguments: argparse.Namespace) -> int:
+def _run(arguments: argparse.Namespace, as_program: bool) -> int:
     try:
         status: int = arguments.run(arguments)
         sys.stdout.flush()
     except InputError as error:
         return _stop(f"error: {error}", BAD_INPUT)
     except (Cancelled, KeyboardInterrupt):
-        return _stop("stopped; what was found so far is kept for the next run", INTERRUPTED)
+        _stop("stopped; what was found so far is kept for the next run", INTERRUPTED)
+        if as_program:
+            os._exit(INTERRUPTED)  # A normal exit would wait for a thread that is still compiling a kernel.
+        return INTERRUPTED
     except MemoryError:
         return _stop("error: out of memory", 1)
     except OSError as error:
-        if sys.stdout is sys.__stdout__:
+        if as_program:
             # Python flushes once more as it exits, and would report the same fault with a traceback.
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         if isinstance(error, BrokenPipeError):

@@ -69,20 +69,24 @@ class Terminal:
 def watching(quiet: bool) -> Iterator[Terminal]:
     """Ctrl-C, or a scheduler's SIGTERM, asks the run to stop. A second one, or a short wait, stops it anyway."""
     terminal = Terminal(quiet)
-    impatience = threading.Timer(GRACE_SECONDS, signal.pthread_kill, [threading.get_ident(), signal.SIGINT])
+    # Twice: one interrupt ends the wait for a thread's result, and the next the wait for the thread.
+    again = [threading.get_ident(), signal.SIGINT]
+    timers = [threading.Timer(turn * GRACE_SECONDS, signal.pthread_kill, again) for turn in (1, 2)]
 
     def interrupt(*_: object) -> None:
         if terminal.watch.cancel.is_set():
             raise KeyboardInterrupt
         terminal.watch.cancel.set()
-        impatience.start()
+        for timer in timers:
+            timer.start()
 
     earlier = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield terminal
         terminal.watch.check()
     finally:
-        impatience.cancel()
+        for timer in timers:
+            timer.cancel()
         terminal.close()
         for number, handler in earlier.items():
             signal.signal(number, handler)
