@@ -76,10 +76,11 @@ def _entries(terms: Terms, layout: Layout, identities: np.ndarray, offsets: np.n
 @kernel
 def wire(
     terms: Terms, numbers: Numbers, layout: Layout, identities: np.ndarray, offsets: np.ndarray, origin: np.ndarray
-) -> Circuit:
+) -> tuple[Circuit, np.ndarray]:
     """The circuit that mixes the actions to cancel the obstacles at `origin`, a key, with pivots that are good there.
 
-    It has no outputs if they do not cancel. Otherwise output 0 is -1, the share of the target.
+    Output 0 is -1, the share of the target; if no mix holds the target, there are no outputs.
+    Also gives the indices that plainly cannot move from the origin's.
     """
     entries, shifts, loads = _entries(terms, layout, identities, offsets)
     actions, words, modulus = len(identities), len(origin), numbers.modulus
@@ -91,6 +92,7 @@ def wire(
         if is_inside(key) and not is_above(origin, key, words):
             equation_of[column] = equations
             equations += 1
+    pinned = _pinned(entries, shifts, layout, origin)
     fill = min(equations * (actions + 1) ** 2, MAX_FILL)
     rows = np.empty((FIRST_LOAD + 3 * len(entries) + (actions + 8) * (actions + 1) + fill, 4), np.int32)
     values = np.empty(len(rows), np.int64)
@@ -111,7 +113,7 @@ def wire(
             )
     pivots = _triangulate(matrix, rows, values, modulus, first + len(entries) + fill)
     if not len(pivots):
-        return Circuit(rows[:0], first, 0, np.zeros(0, np.int64), shifts[:0])
+        return Circuit(rows[:0], first, 0, np.zeros(0, np.int64), shifts[:0]), pinned
     mix, inversion = _substitute(matrix, pivots, rows, values, modulus)
     # Terms are added two at a time: `held` is the register of a factor and `partner` that of its mate.
     held, partner = np.zeros(len(shifts), np.int64), np.zeros(len(shifts), np.int64)
@@ -122,7 +124,27 @@ def wire(
         held[column], partner[column] = factor, load
     for column in range(len(shifts)):
         held[column] = emit(rows, values, modulus, held[column], partner[column], ZERO, ZERO)
-    return Circuit(rows[: rows[ZERO, 0]], first, inversion, held, shifts)
+    return Circuit(rows[: rows[ZERO, 0]], first, inversion, held, shifts), pinned
+
+
+@kernel
+def _pinned(entries: np.ndarray, shifts: np.ndarray, layout: Layout, origin: np.ndarray) -> np.ndarray:
+    """The indices that alone keep out of the sector a higher integral which only one term holds."""
+    holders, key, size = np.zeros(len(shifts), np.int64), origin.copy(), len(layout.place)
+    for entry in range(len(entries)):
+        holders[entries[entry, 1]] += 1
+    pinned = np.zeros(size + 1, np.bool_)
+    pinned[size] = True
+    for column in range(len(shifts)):
+        if holders[column] == 1 and is_above(shifts[column], shifts[0], len(key)):
+            for word in range(len(key)):
+                key[word] = origin[word] + shifts[column, word]
+            outside = last = 0
+            for line in range(size):
+                if byte_at(key, layout.place[line]) < 0:
+                    outside, last = outside + 1, line
+            pinned[last] |= outside == 1
+    return pinned
 
 
 @lean

@@ -16,7 +16,6 @@ from sailir_core.episode.sector import MIDDLE, Layout, Numbers, Sector
 from sailir_core.family.integral import MAX_LINES
 from sailir_core.family.rational import Point
 
-LONG = 32  # a plan with more actions seldom holds with more dots, so they are not tried
 _RANDOM_INDICES = np.array([*Point.generic([f"index {line}" for line in range(MAX_LINES + 1)]).values.values()])
 
 
@@ -36,12 +35,15 @@ def compile_plan(sector: Sector, plan: Plan, numbers: Numbers | None = None) -> 
     identities = np.array([action.identity for action in plan.actions])
     offsets = np.array([action.offset for action in plan.actions])
     origin = sector.keys(np.array(plan.origin))
-    circuit = wire(sector.terms, numbers or sector.numbers, layout, identities, offsets, origin)
+    circuit, pinned = wire(sector.terms, numbers or sector.numbers, layout, identities, offsets, origin)
     if not len(circuit.outputs):
         return None
-    circuit, box, dots, rank = _specialise(circuit, sector.numbers, layout, offsets, origin, _RANDOM_INDICES)
-    if not len(box):
+    circuit, random = _specialise(circuit, sector.numbers, layout, origin, _RANDOM_INDICES[: len(pinned)] * ~pinned)
+    if not len(random):
         return None
+    steps = offsets * layout.sign[:-1]
+    box = _box(circuit, sector.numbers, layout, origin, random, steps)
+    dots, rank = (steps @ layout.corner[:-1]).max(), (steps @ (1 - layout.corner[:-1])).max()
     tier = next((n for n, tier in enumerate(TIERS) if dots <= tier.dots and rank <= tier.rank), len(TIERS) - 1)
     return Program(plan, tier, circuit, box)
 
@@ -76,101 +78,114 @@ def _leaves(shift: np.ndarray, layout: Layout, origin: np.ndarray, random: np.nd
     return found
 
 
+@lean
+def _lowers(
+    circuit: Circuit, layout: Layout, origin: np.ndarray, random: np.ndarray, values: np.ndarray, key: np.ndarray
+) -> bool:
+    """Whether the target is left, and every obstacle cancels, in the evaluated circuit."""
+    for column in range(1, len(circuit.outputs)):
+        shift = circuit.shifts[column]
+        obstacle = values[circuit.outputs[column]] != 0 and is_above(shift, circuit.shifts[0], len(key))
+        if obstacle and not _leaves(shift, layout, origin, random, key):
+            return False
+    return values[circuit.outputs[0]] == values[MINUS_ONE]
+
+
 @kernel
 def _specialise(
-    circuit: Circuit, numbers: Numbers, layout: Layout, offsets: np.ndarray, origin: np.ndarray, residues: np.ndarray
-) -> tuple[Circuit, np.ndarray, int, int]:
-    """Opens one index after another while the obstacles still cancel, and pins the others to the origin's.
+    circuit: Circuit, numbers: Numbers, layout: Layout, origin: np.ndarray, hopeful: np.ndarray
+) -> tuple[Circuit, np.ndarray]:
+    """Opens the indices with which the obstacles still cancel, and pins the others to the origin's.
 
-    Gives the circuit cut down to that box, the box, and the most dots and rank that a seed adds.
+    `hopeful` is a random residue for each index worth trying. Gives the circuit cut down, and the residues that held.
     """
-    size, words = offsets.shape[1], len(origin)
-    indices, random = np.empty(size + 1, np.int64), np.zeros(size + 1, np.int64)
-    for line in range(size + 1):
-        indices[line] = index_at(origin, layout, line)
-    values, key, still = np.empty(len(circuit.rows), np.int64), origin.copy(), np.zeros(words, np.int64)
-    box = np.empty((2, size), np.int64)
-    if len(offsets) > LONG:
-        for line in range(size):
-            random[line] = residues[line] if indices[line] != 1 else 0
+    indices, key, values = _indices_at(origin, layout), origin.copy(), np.empty(len(circuit.rows), np.int64)
+    random = hopeful.copy()
+    _evaluate(circuit, numbers, indices, random, values, len(values))
+    if not _lowers(circuit, layout, origin, random, values, key):
+        random[:] = 0
+        for line in range(len(random)):
+            if hopeful[line]:
+                random[line] = hopeful[line]
+                _evaluate(circuit, numbers, indices, random, values, len(values))
+                random[line] *= _lowers(circuit, layout, origin, random, values, key)
         _evaluate(circuit, numbers, indices, random, values, len(values))
-        circuit = _pruned(circuit, numbers, values, np.arange(len(circuit.outputs)))
-        values, random[:] = values[: len(circuit.rows)], 0
-    outputs, shifts = circuit.outputs, circuit.shifts
-    for line in range(-1, size):
-        if line >= 0 and indices[line] == 1 and len(offsets) > LONG:
-            continue
-        random[line] = residues[line] if line >= 0 else 0
-        _evaluate(circuit, numbers, indices, random, values, len(values))
-        lowers = values[outputs[0]] == values[MINUS_ONE]
-        for column in range(1, len(outputs)):
-            if lowers and values[outputs[column]] and is_above(shifts[column], still, words):
-                lowers = _leaves(shifts[column], layout, origin, random, key) > 0
-        if not lowers:
-            if line < 0:
-                return circuit, box[:0], 0, 0
-            random[line] = 0
-    for line in range(size):
+        if not _lowers(circuit, layout, origin, random, values, key):
+            return circuit, random[:0]
+    kept, count = np.empty(len(circuit.outputs), np.int64), 0
+    for column in range(1, len(kept)):
+        kept[count] = column
+        count += (
+            values[circuit.outputs[column]] != 0 and _leaves(circuit.shifts[column], layout, origin, random, key) < 2
+        )
+    return _pruned(circuit, numbers, values, kept[:count]), random
+
+
+@kernel
+def _indices_at(key: np.ndarray, layout: Layout) -> np.ndarray:
+    indices = np.empty(len(layout.corner), np.int64)
+    for line in range(len(indices)):
+        indices[line] = index_at(key, layout, line)
+    return indices
+
+
+@kernel
+def _box(
+    circuit: Circuit, numbers: Numbers, layout: Layout, origin: np.ndarray, random: np.ndarray, steps: np.ndarray
+) -> np.ndarray:
+    """Open indices reach down as far as the seeds, at `steps` of excess, stay in the sector and no pivot vanishes."""
+    indices, values = _indices_at(origin, layout), np.empty(circuit.inversion, np.int64)
+    box = np.empty((2, len(layout.place)), np.int64)
+    for line in range(box.shape[1]):
         box[0, line] = box[1, line] = excess = byte_at(origin, layout.place[line])
         if random[line]:
-            box[0, line], box[1, line], random[line] = 0, MAX_BYTE, 0
-            for action in range(len(offsets)):  # seeds stay in the sector
-                box[0, line] = max(box[0, line], -layout.sign[line] * offsets[action, line])
-            while box[0, line] < excess:  # and the pivots do not vanish
+            residue, random[line], box[0, line], box[1, line] = random[line], 0, 0, MAX_BYTE
+            for action in range(len(steps)):
+                box[0, line] = max(box[0, line], -steps[action, line])
+            while box[0, line] < excess:
                 indices[line] = layout.corner[line] + layout.sign[line] * box[0, line]
                 _evaluate(circuit, numbers, indices, random, values, circuit.inversion)
                 if values[circuit.rows[circuit.inversion, 0]]:
                     break
                 box[0, line] += 1
-            indices[line], random[line] = index_at(origin, layout, line), residues[line]
-    _evaluate(circuit, numbers, indices, random, values, len(values))
-    kept, count = np.empty(len(outputs), np.int64), 0
-    for column in range(1, len(outputs)):
-        kept[count] = column
-        count += values[outputs[column]] != 0 and _leaves(shifts[column], layout, origin, random, key) < 2
-    dots = rank = -MAX_BYTE
-    for action in range(len(offsets)):
-        more_dots = more_rank = 0
-        for line in range(size):
-            more_dots += offsets[action, line] * layout.corner[line]
-            more_rank -= offsets[action, line] * (1 - layout.corner[line])
-        dots, rank = max(dots, more_dots), max(rank, more_rank)
-    return _pruned(circuit, numbers, values, kept[:count]), box, dots, rank
+            random[line] = residue
+    return box
 
 
 @kernel
 def _pruned(circuit: Circuit, numbers: Numbers, values: np.ndarray, columns: np.ndarray) -> Circuit:
-    """Only the registers that the outputs `columns` need, without those whose `values` show them always zero."""
-    old, first = circuit.rows, circuit.first_operation
-    needed = np.zeros(len(old), np.bool_)
-    needed[circuit.inversion] = True
+    """Only the registers that the outputs `columns` need, without those whose `values` show them always zero.
+
+    It overwrites the old circuit and the values.
+    """
+    rows, first = circuit.rows, circuit.first_operation
+    renamed = np.zeros(len(rows), np.int32)  # at first, whether a register is needed
+    renamed[circuit.inversion] = 1
     for column in columns:
-        needed[circuit.outputs[column]] = True
-    for row in range(len(old) - 1, first - 1, -1):
+        renamed[circuit.outputs[column]] = 1
+    for row in range(len(rows) - 1, first - 1, -1):
         if row == circuit.inversion:
-            needed[old[row, 0]] = True
-        elif needed[row]:
-            for a, b in ((old[row, 0], old[row, 1]), (old[row, 2], old[row, 3])):
+            renamed[rows[row, 0]] = 1
+        elif renamed[row]:
+            for a, b in ((rows[row, 0], rows[row, 1]), (rows[row, 2], rows[row, 3])):
                 if values[a] and values[b]:
-                    needed[a] = needed[b] = True
-    rows, scratch = np.zeros((len(old), 4), np.int32), np.zeros(len(old), np.int64)
-    renamed = np.zeros(len(old), np.int64)
-    renamed[ONE], renamed[MINUS_ONE], rows[ZERO, 0] = ONE, MINUS_ONE, FIRST_LOAD
-    loaded = FIRST_LOAD
-    for row in range(FIRST_LOAD, len(old)):
-        if not needed[row]:
+                    renamed[a] = renamed[b] = 1
+    renamed[ZERO], renamed[ONE], renamed[MINUS_ONE] = ZERO, ONE, MINUS_ONE
+    rows[ZERO, 0] = loaded = FIRST_LOAD
+    for row in range(FIRST_LOAD, len(rows)):
+        if not renamed[row]:
             continue
-        a, b, c, d = old[row, 0], old[row, 1], old[row, 2], old[row, 3]
+        a, b, c, d = rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3]
         if row < first or b == INVERSE:
             new = renamed[row] = rows[ZERO, 0]
             rows[ZERO, 0] += 1
-            rows[new, 0], rows[new, 1], rows[new, 2] = a if row < first else renamed[a], b, c
+            rows[new, 0], rows[new, 1], rows[new, 2], rows[new, 3] = a if row < first else renamed[a], b, c, d
             loaded += row < first
         else:
-            renamed[row] = emit(rows, scratch, numbers.modulus, renamed[a], renamed[b], renamed[c], renamed[d])
+            renamed[row] = emit(rows, values, numbers.modulus, renamed[a], renamed[b], renamed[c], renamed[d])
     outputs, shifts = np.empty(len(columns), np.int64), np.empty((len(columns), circuit.shifts.shape[1]), np.int64)
     for place, column in enumerate(columns):
         outputs[place] = renamed[circuit.outputs[column]]
         for word in range(shifts.shape[1]):
             shifts[place, word] = circuit.shifts[column, word]
-    return Circuit(rows[: rows[ZERO, 0]].copy(), loaded, renamed[circuit.inversion], outputs, shifts)
+    return Circuit(rows[: rows[ZERO, 0]].copy(), loaded, renamed[circuit.inversion] + 0, outputs, shifts)

@@ -102,9 +102,9 @@ def useful(system: System, rows: np.ndarray, wanted: int) -> np.ndarray:
             lone[waiting] = columns[entry]
             waiting += holders[columns[entry]] == 1
     kept, count = np.empty(len(rows), np.int64), 0
-    for row in rows:
-        kept[count] = row
-        count += alive[row]
+    for place in range(len(rows)):
+        kept[count] = rows[place]
+        count += alive[rows[place]]
     return kept[:count]
 
 

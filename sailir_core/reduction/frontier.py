@@ -4,9 +4,11 @@ Every rule is evaluated twice, at the generic point and at the user's. The gener
 coefficient that vanishes by accident at the user's point cannot hide a pole further down.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 
 from sailir_core.episode.circuit import FIRST_LOAD, MINUS_ONE, ONE, ZERO, index_at
 from sailir_core.episode.field import add, dot, invert, lean, mul
@@ -18,7 +20,7 @@ DONE, PAUSED, FULL, NO_PLAN, NEW_PATTERN, ACCIDENT, OVERFLOW = range(7)
 # The counters of a frontier. Keys whose dots and rank are not above FLOOR are not lowered.
 ROWS, WAITING, EPISODES, CHILDREN, LAST_ROW, LAST_PROGRAM, FLOOR = range(7)
 # The columns of `Rules.programs`.
-START, OPERATIONS, INVERSION, END, FIRST_OUTPUT, LAST_OUTPUT, TIER, ZEROS, POSITIVES, USES = range(10)
+ADDRESS, OPERATIONS, INVERSION, LENGTH, FIRST_OUTPUT, LAST_OUTPUT, TIER, ZEROS, POSITIVES, USES = range(10)
 
 
 class Frontier(NamedTuple):
@@ -29,12 +31,11 @@ class Frontier(NamedTuple):
 
 
 class Rules(NamedTuple):
-    """A sector's programs, end to end."""
+    """A sector's programs. Circuits can take hundreds of megabytes, so they are read in place, by their address."""
 
     programs: np.ndarray
     preference: np.ndarray  # program numbers, best first
     boxes: np.ndarray
-    circuits: np.ndarray
     outputs: np.ndarray
     shifts: np.ndarray
     explored: np.ndarray  # by index pattern: lower tiers have been searched
@@ -96,10 +97,18 @@ def give_up(frontier: Frontier, words: int) -> int:
     return pop(frontier.heap, frontier.counters[WAITING] + 1, frontier.rows, words)
 
 
+@intrinsic
+def _pointer(context: Any, address: Any) -> Any:
+    def generate(context: Any, build: Any, signature: Any, arguments: Any) -> Any:
+        return build.inttoptr(arguments[0], context.get_value_type(signature.return_type))
+
+    return types.CPointer(types.uint32)(types.int64), generate
+
+
 @lean
 def _operate(circuit: np.ndarray, start: int, stop: int, held: np.ndarray, generic: Numbers, user: Numbers) -> None:
-    for row in range(np.uint64(start), np.uint64(stop)):
-        a, b, c, d = circuit[row, 0], circuit[row, 1], circuit[row, 2], circuit[row, 3]
+    for row in range(start, stop):
+        a, b, c, d = circuit[4 * row], circuit[4 * row + 1], circuit[4 * row + 2], circuit[4 * row + 3]
         held[row, 0] = dot(held[a, 0], held[b, 0], held[c, 0], held[d, 0], generic.modulus)
         held[row, 1] = dot(held[a, 1], held[b, 1], held[c, 1], held[d, 1], user.modulus)
 
@@ -108,19 +117,20 @@ def _operate(circuit: np.ndarray, start: int, stop: int, held: np.ndarray, gener
 def _run(rules: Rules, number: int, generic: Numbers, user: Numbers) -> int:
     """Fills the registers for the integral in `rules.indices`. Gives DONE, NO_PLAN or ACCIDENT."""
     program, held = rules.programs[number], rules.registers
-    circuit, inversion = rules.circuits[program[START] : program[END]], program[INVERSION]
+    circuit, inversion = _pointer(program[ADDRESS]), program[INVERSION]
     for row in range(FIRST_LOAD, program[OPERATIONS]):
-        column = np.uint64(MIDDLE + rules.indices[circuit[row, 1]] + np.int32(circuit[row, 2]))
-        held[row, 0], held[row, 1] = generic.multiples[circuit[row, 0], column], user.multiples[circuit[row, 0], column]
+        coefficient, line, offset = circuit[4 * row], circuit[4 * row + 1], np.int32(circuit[4 * row + 2])
+        column = np.uint64(MIDDLE + rules.indices[line] + offset)
+        held[row, 0], held[row, 1] = generic.multiples[coefficient, column], user.multiples[coefficient, column]
     _operate(circuit, program[OPERATIONS], inversion, held, generic, user)
-    pivots = circuit[inversion, 0]
+    pivots = circuit[4 * inversion]
     if not held[pivots, 0]:
         return NO_PLAN
     if not held[pivots, 1]:
         return ACCIDENT
     held[inversion, 0] = invert(held[pivots, 0], generic.modulus)
     held[inversion, 1] = invert(held[pivots, 1], user.modulus)
-    _operate(circuit, inversion + 1, len(circuit), held, generic, user)
+    _operate(circuit, inversion + 1, program[LENGTH], held, generic, user)
     return DONE
 
 

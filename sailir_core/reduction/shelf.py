@@ -10,7 +10,7 @@ from sailir_core.episode.sector import Numbers, Sector
 from sailir_core.family.integral import Indices
 from sailir_core.family.order import Order
 from sailir_core.reduction.book import Book, Page
-from sailir_core.reduction.frontier import USES, Rules
+from sailir_core.reduction.frontier import FIRST_OUTPUT, LAST_OUTPUT, TIER, USES, Rules
 
 PATTERNS = 65521  # families of more than 15 lines fold their index patterns onto this many
 
@@ -43,7 +43,7 @@ class Shelf:
     @property
     def size(self) -> int:
         """About how many bytes the programs take."""
-        return 2 * self._rules.circuits.nbytes if self._rules else 0
+        return sum(program.circuit.rows.nbytes for program in self.programs)
 
     def release(self) -> None:
         """Forgets the programs. They are compiled again if the sector is swept again."""
@@ -96,34 +96,22 @@ class Shelf:
             return rules
         circuits, bits = [program.circuit for program in new], 1 << np.arange(self.sector.family.size)
         boxes = np.array([program.box for program in new])
-        rows = np.cumsum([len(rules.circuits), *(len(circuit.rows) for circuit in circuits)])
+        marks = np.array([(c.rows.ctypes.data, c.first_operation, c.inversion, len(c.rows)) for c in circuits])
         outputs = np.cumsum([len(rules.outputs), *(len(circuit.outputs) for circuit in circuits)])
-        marks = np.array([(circuit.first_operation, circuit.inversion) for circuit in circuits])
         zeros, positives = (boxes[:, 1] == 0) @ bits, (boxes[:, 0] > 0) @ bits
         tiers, uses = [program.tier for program in new], [0] * len(new)
-        headers = np.column_stack(
-            [rows[:-1], marks, rows[1:], outputs[:-1], outputs[1:], tiers, zeros, positives, uses]
-        )
-        costs = [(program.tier, len(program.plan.actions)) for program in self.programs]
+        headers = np.column_stack([marks, outputs[:-1], outputs[1:], tiers, zeros, positives, uses])
+        programs = np.concatenate([rules.programs, headers])
         return rules._replace(
-            programs=np.concatenate([rules.programs, headers]),
-            preference=np.array(sorted(range(len(costs)), key=costs.__getitem__), np.int64),
+            programs=programs,
+            preference=np.lexsort((programs[:, LAST_OUTPUT] - programs[:, FIRST_OUTPUT], programs[:, TIER])),
             boxes=np.concatenate([rules.boxes, np.sort(self.sector.indices(boxes), axis=1)]),
-            circuits=_appended(rules.circuits, [circuit.rows.view(np.uint32) for circuit in circuits]),
             outputs=np.concatenate([rules.outputs, *(circuit.outputs for circuit in circuits)]),
             shifts=np.concatenate([rules.shifts, *(circuit.shifts for circuit in circuits)]),
-            registers=np.empty((max(len(rules.registers), np.diff(rows).max()), 2), np.int64),
+            registers=np.empty((marks[:, -1].max(), 2), np.int64)
+            if marks[:, -1].max() > len(rules.registers)
+            else rules.registers,
         )
-
-
-def _appended(array: np.ndarray, parts: list[np.ndarray]) -> np.ndarray:
-    """`array` and then the parts. The result is the start of a larger buffer, which the next call fills further."""
-    end, buffer = len(array) + sum(map(len, parts)), array.base
-    if buffer is None or len(buffer) < end:
-        buffer = np.empty((2 * end, *array.shape[1:]), array.dtype)
-        buffer[: len(array)] = array
-    np.concatenate(parts, out=buffer[len(array) : end])
-    return buffer[:end]
 
 
 def _no_rules(sector: Sector, explored: np.ndarray) -> Rules:
@@ -132,7 +120,6 @@ def _no_rules(sector: Sector, explored: np.ndarray) -> Rules:
         programs=np.empty((0, USES + 1), np.int64),
         preference=np.empty(0, np.int64),
         boxes=np.empty((0, 2, size), np.int64),
-        circuits=np.empty((0, 4), np.uint32),
         outputs=np.empty(0, np.int64),
         shifts=np.empty((0, words), np.int64),
         explored=explored,
