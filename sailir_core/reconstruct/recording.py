@@ -21,8 +21,9 @@ from sailir_core.reduction.problem import Problem
 from sailir_core.reduction.sums import record
 from sailir_core.reduction.trace import Trace
 
-# A shortcut is looked for if the trace has this many steps per term of the system, times the points expected.
-STEPS_PER_TERM = 300_000
+# Looking for a shortcut takes, per term of its system, a quarter of the time of this many steps at one point.
+# The shortcut has about a fifth as many steps as the system has terms.
+STEPS_PER_TERM, MAX_TERMS_PER_STEP = 64_000, 2
 
 
 class Recording(NamedTuple):
@@ -51,7 +52,7 @@ def _model(problem: Problem, point: Point, points: int) -> Model:
     for integral in integrals:
         by_family[problem.topology.families[integral.family]].append(integral)
     traces = [record(session, family, [i.indices for i in own], point) for family, own in by_family.items()]
-    most_terms = sum(map(_steps, traces)) * min(points, STEPS_PER_TERM // 2) // STEPS_PER_TERM
+    most_terms = int(sum(map(_steps, traces)) * min(points / STEPS_PER_TERM, MAX_TERMS_PER_STEP))
     if model := shortcut(problem, integrals, point, most_terms):
         return model
     graph = Graph(sum(len(coefficients(family)) for family in by_family), session.memory, session.watch.check)
