@@ -11,7 +11,7 @@ import numpy as np
 
 from sailir_core.family.order import Order
 
-MIN_RANK, MIN_WEIGHTED_RANK = 4, 8  # below these, the extra plans cost more than they save
+MIN_RANK, MIN_WEIGHTED_RANK = 4, 12  # below these, the extra plans cost more than they save
 MAX_WEIGHT = 100  # a weighted rank must fit the keys' bytes too
 
 
