@@ -114,7 +114,9 @@ def test_an_uploaded_list_replaces_the_sample_and_adds_to_what_was_typed(submit,
 
 
 def test_a_long_list_is_read_by_a_worker(submit, work, monkeypatch):
-    many = "\n".join(f"box[{a},{b},{c},{d}]" for a in range(18) for b in range(18) for c in range(18) for d in range(18))
+    many = "\n".join(
+        f"box[{a},{b},{c},{d}]" for a in range(18) for b in range(18) for c in range(18) for d in range(18)
+    )
     monkeypatch.setattr(api, "parse_targets", None)
     wrong, long = submit(targets="\n" * 300_000 + "box[1]"), submit(targets=many)
     work()

@@ -49,9 +49,7 @@ class ReductionForm(Styled, forms.Form):
         label="The job file, and the lists that it names",
         help_text="Select them together. Its exports come back as a zip of Kira's results folder.",
     )
-    job_file = TextField(
-        QUICK_TO_READ, label="Or paste the job file", widget=code(7, "jobs:\n  - reduce_sectors: …")
-    )
+    job_file = TextField(QUICK_TO_READ, label="Or paste the job file", widget=code(7, "jobs:\n  - reduce_sectors: …"))
     job_lists = forms.JSONField(required=False, widget=forms.HiddenInput)
     derive_by = forms.CharField(
         label="Differentiate the masters by", max_length=250, widget=code(), help_text="One invariant, or several: s, t"

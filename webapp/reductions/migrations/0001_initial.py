@@ -38,7 +38,6 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField(max_length=100)),
                 ("caption", models.CharField(max_length=300)),
-                ("target_count", models.PositiveIntegerField(default=0)),
                 ("targets", models.TextField(blank=True)),
                 ("job_file", models.TextField(blank=True)),
                 ("job_lists", models.JSONField(default=dict)),
@@ -52,7 +51,7 @@ class Migration(migrations.Migration):
                     "strategy",
                     models.CharField(
                         choices=[
-                            ("guided", "Guided: the classifier first, then exact search"),
+                            ("guided", "Guided: classifier, then exact search"),
                             ("exact", "Exact search alone"),
                             ("paper", "As published: no plan is reused"),
                         ],
