@@ -6,7 +6,7 @@ import numpy as np
 
 from sailir_core.episode.field import kernel, lean
 from sailir_core.episode.keys import byte_at, descending, pack
-from sailir_core.episode.plan import Action, Plan, Tier
+from sailir_core.episode.plan import ENTRY, Plan, Tier
 from sailir_core.episode.sector import Layout, Numbers, Sector, Terms
 from sailir_core.episode.span import build, eliminate, useful
 from sailir_core.family.integral import Indices
@@ -25,9 +25,9 @@ def search(sector: Sector, target: Indices, tier: Tier, numbers: Numbers | None 
 
 def plan_from(sector: Sector, target: Indices, seeds: np.ndarray, mix: np.ndarray) -> Plan | None:
     seed, identity = np.divmod(np.flatnonzero(mix), len(sector.terms.starts) - 1)
-    offsets = (sector.indices(seeds[seed]) - target).tolist()
-    actions = tuple(Action(*action) for action in zip(identity.tolist(), map(tuple, offsets), strict=True))
-    return Plan(target, actions) if actions else None
+    if not len(seed):
+        return None
+    return Plan(target, np.column_stack([identity, sector.indices(seeds[seed]) - target]).astype(ENTRY).tobytes())
 
 
 @kernel

@@ -1,11 +1,15 @@
 """Plans: which identities, at which seeds, lower an integral. A plan holds no coefficients."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
+
+import numpy as np
 
 from sailir_core.family.integral import Indices
 
 EXACT = "exact"
+ENTRY = np.dtype("<i2")
 
 
 class Action(NamedTuple):
@@ -62,6 +66,23 @@ class Deliberation(NamedTuple):
 @dataclass(frozen=True)
 class Plan:
     origin: Indices  # the integral it was found for
-    actions: tuple[Action, ...]  # all seeded in the origin's sector
+    packed: bytes  # `table`; a five-point book holds a million actions
     finder: str = EXACT  # or the checksum of a model
     search: tuple[Deliberation, ...] = ()
+
+    @classmethod
+    def of(cls, origin: Indices, actions: Iterable[Action], finder: str = EXACT) -> "Plan":
+        return cls(origin, np.array([(identity, *offset) for identity, offset in actions], ENTRY).tobytes(), finder)
+
+    @property
+    def table(self) -> np.ndarray:
+        """A row for each action: its identity, then its offset. All are seeded in the origin's sector."""
+        return np.frombuffer(self.packed, ENTRY).reshape(-1, 1 + len(self.origin)).astype(np.int64)
+
+    @property
+    def actions(self) -> tuple[Action, ...]:
+        return tuple(Action(identity, tuple(offset)) for identity, *offset in self.table.tolist())
+
+    @property
+    def length(self) -> int:
+        return len(self.packed) // ENTRY.itemsize // (1 + len(self.origin))

@@ -8,14 +8,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sailir_core.episode.circuit import FIRST_LOAD, INVERSE, MINUS_ONE, ONE, ZERO, Circuit, emit, index_at, wire
+from sailir_core.episode.circuit import FIRST_LOAD, INVERSE, MINUS_ONE, ONE, ZERO, Circuit, emit, index_at
 from sailir_core.episode.field import add, dot, invert, kernel, lean, mul
 from sailir_core.episode.keys import MAX_BYTE, byte_at, is_above
 from sailir_core.episode.plan import TIERS, Plan
 from sailir_core.episode.sector import MIDDLE, Layout, Numbers, Sector
+from sailir_core.episode.wiring import wire
 from sailir_core.family.integral import MAX_LINES
 from sailir_core.family.rational import Point
 
+LONG_PLAN = 48  # One of more actions is opened only in the indices that it lowers: the rest cost much and seldom serve.
+FILLS = (300_000, 8_000_000)  # registers for an elimination; nearly all make do with the first
 _RANDOM_INDICES = np.array([*Point.generic([f"index {line}" for line in range(MAX_LINES + 1)]).values.values()])
 
 
@@ -32,13 +35,22 @@ class Program:
 def compile_plan(sector: Sector, plan: Plan, numbers: Numbers | None = None) -> Program | None:
     """None if the plan does not lower its origin. Pivots are chosen to be good at `numbers`, if given."""
     layout = sector.layout
-    identities = np.array([action.identity for action in plan.actions])
-    offsets = np.array([action.offset for action in plan.actions])
+    table = plan.table
+    identities, offsets = table[:, 0].copy(), table[:, 1:].copy()
     origin = sector.keys(np.array(plan.origin))
-    circuit, pinned = wire(sector.terms, numbers or sector.numbers, layout, identities, offsets, origin)
-    if not len(circuit.outputs):
+    pinned = np.append((sector.excess(plan.origin) == 0) & (len(identities) > LONG_PLAN), True)
+    for fill in FILLS:
+        circuit, values = wire(
+            sector.terms, numbers or sector.numbers, layout, identities, offsets, origin, pinned, fill
+        )
+        if len(circuit.outputs):
+            break
+    else:
         return None
-    circuit, random = _specialise(circuit, sector.numbers, layout, origin, _RANDOM_INDICES[: len(pinned)] * ~pinned)
+    _pin(circuit, layout, origin, values, pinned)
+    circuit, random = _specialise(
+        circuit, sector.numbers, layout, origin, _RANDOM_INDICES[: len(pinned)] * ~pinned, values
+    )
     if not len(random):
         return None
     steps = offsets * layout.sign[:-1]
@@ -46,6 +58,21 @@ def compile_plan(sector: Sector, plan: Plan, numbers: Numbers | None = None) -> 
     dots, rank = (steps @ layout.corner[:-1]).max(), (steps @ (1 - layout.corner[:-1])).max()
     tier = next((n for n, tier in enumerate(TIERS) if dots <= tier.dots and rank <= tier.rank), len(TIERS) - 1)
     return Program(plan, tier, circuit, box)
+
+
+@kernel
+def _pin(circuit: Circuit, layout: Layout, origin: np.ndarray, values: np.ndarray, pinned: np.ndarray) -> None:
+    """Marks the indices that alone keep a higher integral of the mix at the origin out of the sector."""
+    key = origin.copy()
+    for column, shift in enumerate(circuit.shifts):
+        if values[circuit.outputs[column]] and is_above(shift, circuit.shifts[0], len(key)):
+            for word in range(len(key)):
+                key[word] = origin[word] + shift[word]
+            outside = last = 0
+            for line, place in enumerate(layout.place):
+                if byte_at(key, place) < 0:
+                    outside, last = outside + 1, line
+            pinned[last] |= outside == 1
 
 
 @lean
@@ -93,14 +120,15 @@ def _lowers(
 
 @kernel
 def _specialise(
-    circuit: Circuit, numbers: Numbers, layout: Layout, origin: np.ndarray, hopeful: np.ndarray
+    circuit: Circuit, numbers: Numbers, layout: Layout, origin: np.ndarray, hopeful: np.ndarray, values: np.ndarray
 ) -> tuple[Circuit, np.ndarray]:
     """Opens the indices with which the obstacles still cancel, and pins the others to the origin's.
 
     `hopeful` is a random residue for each index worth trying. Gives the circuit cut down, and the residues that held.
+    It overwrites `values`.
     """
-    indices, key, values = _indices_at(origin, layout), origin.copy(), np.empty(len(circuit.rows), np.int64)
-    random = hopeful.copy()
+    indices, key, random = _indices_at(origin, layout), origin.copy(), hopeful.copy()
+    values = values[: len(circuit.rows)]
     _evaluate(circuit, numbers, indices, random, values, len(values))
     if not _lowers(circuit, layout, origin, random, values, key):
         random[:] = 0

@@ -100,7 +100,7 @@ def beam_search(
         generations.append([node for beam in kept for node in beam])
         offers: list[tuple[float, float, int, Plan, Node]] = []
         for node in filter(Node.is_finished, generations[-1]):
-            plan = Plan(board.origin, _needed_actions(board, node.played()), policy.name)
+            plan = Plan.of(board.origin, _needed_actions(board, node.played()), policy.name)
             offers.append((excess(plan), -node.score, len(offers), plan, node))
         if offers and min(offers)[0] <= 0:
             *_, plan, winner = min(offers)

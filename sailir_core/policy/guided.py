@@ -37,7 +37,7 @@ class Guided:
         fallback, price = self.thrift.cheapest(sector, target, tier)
         account = sector.family, sector.mask
         left = allowance(sector) - self.spent[account]
-        if fallback is None or len(fallback.actions) > min(left, LONGEST_PLAN):
+        if fallback is None or fallback.length > min(left, LONGEST_PLAN):
             return fallback
         found = beam_search(
             Board(sector, self._stencil(sector), target, tier),
@@ -52,7 +52,7 @@ class Guided:
 
 def patience(plan: Plan) -> int:
     """The steps that a beam gets where exact search has this plan."""
-    return 3 * len(plan.actions) // 2 + 4
+    return 3 * plan.length // 2 + 4
 
 
 def allowance(sector: Sector) -> int:

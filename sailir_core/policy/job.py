@@ -47,7 +47,7 @@ def run_job(job: Job) -> Outcome:
     began, sector = time.thread_time(), Sector(family, sector_of(job.integral), job.order)
     outcome = Outcome(None, None, None, 0)
     for plan in _plans(job, sector, policy):
-        outcome = Outcome(plan, None, None, len(plan.search or plan.actions))
+        outcome = Outcome(plan, None, None, len(plan.search) or plan.length)
         if rules := _rules(job, sector, plan, generic, actual):
             outcome = outcome._replace(generic=rules[0], rule=rules[1])
             break

@@ -60,7 +60,7 @@ class Thrift:
     def drafts(self, sector: Sector, first: Plan, tier: Tier) -> list[Plan]:
         """Plans from the seeds up to one step farther out than those of `first`."""
         excess, survey = sector.excess(first.origin), self._survey(sector)
-        needed = max(sum(map(abs, action.offset)) for action in first.actions)
+        needed = int(np.abs(first.table[:, 1:]).sum(axis=1).max())
         seeds, most = np.empty((0, len(excess)), np.int64), min(MAX_SEEDS, MAX_TERMS // len(sector.terms.up))
         for distance in range(min(needed + 1, max(needed, tier.reach)) + 1):
             grown = with_ring(seeds, sector.layout, excess, tier.dots, tier.rank, distance, most)
@@ -89,7 +89,7 @@ class Thrift:
         if program is None:
             return np.inf
         least, most = program.box
-        own = np.log(len(plan.actions)), np.count_nonzero(least == most) / 2, np.count_nonzero(least) / 2
+        own = np.log(plan.length), np.count_nonzero(least == most) / 2, np.count_nonzero(least) / 2
         children = self._survey(sector).of_children(program) @ self.prices[: len(CHILD)]
         return float(np.logaddexp.reduce(children, initial=-20) + self.prices[len(CHILD) :] @ own)
 

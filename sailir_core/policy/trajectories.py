@@ -75,7 +75,7 @@ class Ground:
 
 def solved(ground: Ground, random: Random) -> Iterator[Sample]:
     sector, stencil, tier, plan = ground.pattern(random)
-    if len(plan.actions) > LONGEST_PLAN:
+    if plan.length > LONGEST_PLAN:
         return
     board = Board(sector, stencil, plan.origin, ANY_SEED if random.random() < UNTIERED else tier)
     rows = [board.row(*seeded(action, plan.origin)) for action in plan.actions]

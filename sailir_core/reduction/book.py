@@ -7,6 +7,7 @@ when its sector is reached.
 import io
 import json
 import zlib
+from base64 import b64decode, b64encode
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -36,12 +37,12 @@ class Page:
     telling: bool | None = None  # whether its identities relate masters of subsectors, once that is known
 
     def merged(self, other: "Page") -> "Page":
-        plans = {(plan.origin, plan.actions): plan for plan in other.plans + self.plans}
+        plans = {(plan.origin, plan.packed): plan for plan in other.plans + self.plans}
         telling = other.telling if self.telling is None else self.telling
         return Page(self.masters, list(plans.values()), self.explored | other.explored, telling)
 
     def encode(self) -> bytes:
-        plans = [(plan.origin, plan.actions, plan.finder, plan.search) for plan in self.plans]
+        plans = [(plan.origin, b64encode(plan.packed).decode(), plan.finder, plan.search) for plan in self.plans]
         content = vars(self) | {"plans": plans, "explored": sorted(self.explored)}
         return json.dumps(content, separators=(",", ":")).encode()
 
@@ -49,20 +50,16 @@ class Page:
     def decode(cls, text: bytes) -> "Page":
         content = json.loads(text)
         plans = [
-            Plan(tuple(origin), tuple(map(_action, actions)), finder, tuple(map(_deliberation, search)))
-            for origin, actions, finder, search in content["plans"]
+            Plan(tuple(origin), b64decode(packed), finder, tuple(map(_deliberation, search)))
+            for origin, packed, finder, search in content["plans"]
         ]
         masters = tuple(map(tuple, content["masters"]))
         return cls(masters, plans, set(content["explored"]), content["telling"])
 
 
-def _action(entry: Any) -> Action:
-    return Action(entry[0], tuple(entry[1]))
-
-
 def _deliberation(entry: Any) -> Deliberation:
     eliminated, taken, choices, beam = entry
-    taken, *choices = (Choice(_action(action), probability) for action, probability in [taken, *choices])
+    taken, *choices = (Choice(Action(n, tuple(offset)), chance) for (n, offset), chance in [taken, *choices])
     kept = (BeamEntry(score, tuple(weight), obstacles, winner) for score, weight, obstacles, winner in beam)
     return Deliberation(tuple(eliminated), taken, tuple(choices), tuple(kept))
 

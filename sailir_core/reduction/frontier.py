@@ -20,7 +20,7 @@ DONE, PAUSED, FULL, NO_PLAN, NEW_PATTERN, ACCIDENT, OVERFLOW = range(7)
 # The counters of a frontier. Keys whose dots and rank are not above FLOOR are not lowered.
 ROWS, WAITING, EPISODES, CHILDREN, LAST_ROW, LAST_PROGRAM, FLOOR = range(7)
 # The columns of `Rules.programs`.
-ADDRESS, OPERATIONS, INVERSION, LENGTH, FIRST_OUTPUT, LAST_OUTPUT, TIER, ZEROS, POSITIVES, USES = range(10)
+ADDRESS, OPERATIONS, INVERSION, LENGTH, FIRST_OUTPUT, LAST_OUTPUT, TIER, ACTIONS, ZEROS, POSITIVES, USES = range(11)
 
 
 class Frontier(NamedTuple):

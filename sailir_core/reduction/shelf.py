@@ -10,7 +10,7 @@ from sailir_core.episode.sector import Numbers, Sector
 from sailir_core.family.integral import Indices
 from sailir_core.family.order import Order
 from sailir_core.reduction.book import Book, Page
-from sailir_core.reduction.frontier import FIRST_OUTPUT, LAST_OUTPUT, TIER, USES, Rules
+from sailir_core.reduction.frontier import ACTIONS, TIER, USES, Rules
 
 PATTERNS = 65521  # families of more than 15 lines fold their index patterns onto this many
 
@@ -99,12 +99,12 @@ class Shelf:
         marks = np.array([(c.rows.ctypes.data, c.first_operation, c.inversion, len(c.rows)) for c in circuits])
         outputs = np.cumsum([len(rules.outputs), *(len(circuit.outputs) for circuit in circuits)])
         zeros, positives = (boxes[:, 1] == 0) @ bits, (boxes[:, 0] > 0) @ bits
-        tiers, uses = [program.tier for program in new], [0] * len(new)
-        headers = np.column_stack([marks, outputs[:-1], outputs[1:], tiers, zeros, positives, uses])
+        merits = [(program.tier, program.plan.length) for program in new]
+        headers = np.column_stack([marks, outputs[:-1], outputs[1:], merits, zeros, positives, [0] * len(new)])
         programs = np.concatenate([rules.programs, headers])
         return rules._replace(
             programs=programs,
-            preference=np.lexsort((programs[:, LAST_OUTPUT] - programs[:, FIRST_OUTPUT], programs[:, TIER])),
+            preference=np.lexsort((programs[:, ACTIONS], programs[:, TIER])),
             boxes=np.concatenate([rules.boxes, np.sort(self.sector.indices(boxes), axis=1)]),
             outputs=np.concatenate([rules.outputs, *(circuit.outputs for circuit in circuits)]),
             shifts=np.concatenate([rules.shifts, *(circuit.shifts for circuit in circuits)]),

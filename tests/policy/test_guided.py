@@ -10,7 +10,7 @@ import pytest
 from sailir_core import api
 from sailir_core.episode.exact import search
 from sailir_core.episode.explain import explain
-from sailir_core.episode.plan import EXACT, TIERS
+from sailir_core.episode.plan import EXACT, TIERS, Plan
 from sailir_core.episode.program import compile_plan
 from sailir_core.episode.state import seeded
 from sailir_core.family.integral import dots_of, rank_of, sector_of
@@ -54,7 +54,7 @@ def test_the_beams_plans_lower_their_targets_within_the_tier_and_need_every_acti
             assert set(plan.actions) <= {step.taken.action for step in plan.search}
             assert all(sum(entry.winner for entry in step.beam) == 1 for step in plan.search)
             for k in range(len(plan.actions) if len(plan.actions) > 1 else 0):
-                assert not compile_plan(sector, replace(plan, actions=plan.actions[:k] + plan.actions[k + 1 :]))
+                assert not compile_plan(sector, Plan.of(plan.origin, plan.actions[:k] + plan.actions[k + 1 :]))
     assert from_beam >= 20
 
 
@@ -150,5 +150,5 @@ def test_explaining_a_plan_that_does_not_apply_is_an_error(patterns):
     sector, _, _, plan = next(pattern for pattern in patterns if len(pattern.plan.actions) > 1)
     with pytest.raises(ValueError, match="does not lower"):
         explain(
-            sector, replace(plan, actions=plan.actions[1:]), plan.origin, sector.family.kinematics.generic_point, False
+            sector, Plan.of(plan.origin, plan.actions[1:]), plan.origin, sector.family.kinematics.generic_point, False
         )
