@@ -16,11 +16,32 @@ Finder = Callable[[Sector, Indices, Tier], Plan | None]
 MAX_TERMS = 20_000_000  # in one search: about 400 MB
 
 
-def search(sector: Sector, target: Indices, tier: Tier, numbers: Numbers | None = None) -> Plan | None:
-    """A plan with the nearest, then lowest, seeds of the tier. It works at the generic point, or at `numbers`."""
-    excess, most = sector.excess(target), min(tier.seeds, MAX_TERMS // len(sector.terms.up))
-    seeds, mix = _search(sector.terms, numbers or sector.numbers, sector.layout, excess, *tier[:3], most)
+def search(sector: Sector, target: Indices, tier: Tier) -> Plan | None:
+    """A plan with the nearest, then lowest, seeds of the tier."""
+    seeds, mix = _search(
+        sector.terms, sector.numbers, sector.layout, sector.excess(target), *tier[:3], _most(sector, tier)
+    )
     return plan_from(sector, target, seeds, mix)
+
+
+def regular_search(sector: Sector, target: Indices, tier: Tier, numbers: Numbers) -> Plan | None:
+    """A plan that does not divide by zero at `numbers`, because its actions stay independent there."""
+    excess, seeds = sector.excess(target), np.empty((0, len(target)), np.int64)
+    for distance in range(tier.reach + 1):
+        before = len(seeds)
+        seeds = with_ring(seeds, sector.layout, excess, tier.dots, tier.rank, distance, _most(sector, tier))
+        if len(seeds) > before:
+            generic, special = (build(sector.terms, n, sector.layout, seeds, excess) for n in (sector.numbers, numbers))
+            rows = useful(generic, np.arange(len(generic.starts) - 1), 1)
+            sources, _ = eliminate(special, rows, numbers.modulus, False)
+            _, mix = eliminate(generic, np.sort(sources[sources >= 0]), sector.numbers.modulus, True)
+            if plan := plan_from(sector, target, seeds, mix):
+                return plan
+    return None
+
+
+def _most(sector: Sector, tier: Tier) -> int:
+    return min(tier.seeds, MAX_TERMS // len(sector.terms.up))
 
 
 def plan_from(sector: Sector, target: Indices, seeds: np.ndarray, mix: np.ndarray) -> Plan | None:
@@ -46,8 +67,8 @@ def _search(
         for row in range(len(rows)):
             rows[row] = row // count * count + count - 1 - row % count
         system = build(terms, numbers, layout, seeds, target)
-        leads, mix = eliminate(system, useful(system, rows, 1), numbers.modulus, True)
-        if leads[-1]:
+        sources, mix = eliminate(system, useful(system, rows, 1), numbers.modulus, True)
+        if sources[-1] >= 0:
             break
     return seeds, mix
 

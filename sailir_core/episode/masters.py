@@ -51,6 +51,6 @@ def _unlowered(sector: Sector, dots: int, rank: int) -> tuple[Indices, ...] | No
     probes += [i for d in range(1, max(dots, 1) + 1) for i in level(sector.mask, size, d, 0)]
     system = build(sector.terms, sector.numbers, sector.layout, sector.excess(np.array(seeds)), np.zeros(size, int))
     rows = np.arange(len(seeds) * identities)
-    leads, _ = eliminate(system, useful(system, rows, len(system.keys)), sector.numbers.modulus, False)
-    lowered = set(map(tuple, sector.unpack(system.keys[leads]).tolist()))
+    sources, _ = eliminate(system, useful(system, rows, len(system.keys)), sector.numbers.modulus, False)
+    lowered = set(map(tuple, sector.unpack(system.keys[sources >= 0]).tolist()))
     return tuple(sorted(set(probes) - lowered, key=sector.order.key))

@@ -110,7 +110,7 @@ def useful(system: System, rows: np.ndarray, wanted: int) -> np.ndarray:
 
 @kernel
 def eliminate(system: System, rows: np.ndarray, modulus: Modulus, stop: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Takes the rows in turn. Gives the columns that lead some mix of them, and the mix that the last column leads.
+    """Takes the rows in turn. Gives the row that made each column lead (or -1), and the mix that the last leads.
 
     With `stop`, it ends as soon as the last column leads.
     """
@@ -166,4 +166,6 @@ def eliminate(system: System, rows: np.ndarray, modulus: Modulus, stop: bool) ->
             for entry in range(used_start[pivot], used_start[pivot + 1]):
                 earlier = used_pivot[entry]
                 share[earlier] = add(share[earlier], mul(weight, used_factor[entry], modulus), modulus)
-    return pivot_of >= 0, mix
+    for column in range(width):
+        pivot_of[column] = source[pivot_of[column]] if pivot_of[column] >= 0 else -1
+    return pivot_of, mix

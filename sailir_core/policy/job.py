@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from sailir_core.episode.exact import search
+from sailir_core.episode.exact import regular_search, search
 from sailir_core.episode.plan import EXACT, TIERS, Plan
 from sailir_core.episode.sector import Sector, numbers_at
 from sailir_core.episode.state import Equations, State, Terms, unfold, weight_of
@@ -59,8 +59,9 @@ def _plans(job: Job, sector: Sector, policy: Policy) -> Iterator[Plan]:
     board = Board(sector, stencil_of(sector, policy.point), job.integral, floor=floor, masters=job.masters)
     if plan := beam_search(board, policy, Beams.of_paper(job.width), MAX_STEPS).plan:
         yield plan
-    for numbers in (sector.numbers, numbers_at(sector.family, job.point)):
-        yield from filter(None, (search(sector, job.integral, tier, numbers) for tier in TIERS))
+    yield from filter(None, (search(sector, job.integral, tier) for tier in TIERS))
+    numbers = numbers_at(sector.family, job.point)
+    yield from filter(None, (regular_search(sector, job.integral, tier, numbers) for tier in TIERS))
 
 
 def _rules(job: Job, sector: Sector, plan: Plan, generic: Equations, actual: Equations) -> tuple[Terms, Terms] | None:

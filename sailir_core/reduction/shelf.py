@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sailir_core.episode.exact import Finder, search
+from sailir_core.episode.exact import Finder, regular_search, search
 from sailir_core.episode.masters import settle
 from sailir_core.episode.plan import TIERS, Plan, Tier
 from sailir_core.episode.program import Program, compile_plan
@@ -80,7 +80,7 @@ class Shelf:
     def detour(self, target: Indices, numbers: Numbers) -> Program | None:
         """A plan whose pivots do not vanish at the user's point. It serves this run only."""
         for tier in TIERS:
-            plan = search(self.sector, target, tier, numbers)
+            plan = regular_search(self.sector, target, tier, numbers)
             if plan and (program := compile_plan(self.sector, plan, numbers)):
                 self._add(program)
                 return program
