@@ -48,7 +48,7 @@ def coefficient_sympy(coefficient: Coefficient) -> "Expr":
         return sympy.Poly.from_dict(terms, *symbols, domain=sympy.ZZ).as_expr()
 
     if isinstance(coefficient, Factored):
-        factors = (expression(factor) ** power for factor, power in coefficient.factors)
+        factors = (expression(factor.polynomial) ** power for factor, power in coefficient.factors)
         return sympy.Mul(sympy.Rational(*coefficient.constant.as_integer_ratio()), *factors)
     return expression(coefficient.numerator) / expression(coefficient.denominator)
 

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpz, fmpz_mpoly
 
 from sailir_core.formats.expression import NAME
-from sailir_core.reconstruct.factored import Factored
+from sailir_core.reconstruct.factored import Factor, Factored
 from sailir_core.reduction.result import Coefficient
 
 # Longer numerators seldom shrink: in large results, factoring them saved 2% of the text and tripled the writing time.
@@ -16,16 +17,18 @@ _GREEK = (
     " omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
 )
 
+Power = tuple[str, int]  # a polynomial, in brackets if it is a sum, and its power
+_SPLIT = WeakKeyDictionary[Factor, list[Power]]()  # short factors, which recur in thousands of coefficients
+
 
 def quotient(coefficient: Coefficient) -> tuple[str, str]:
     """The numerator and the denominator, neither in brackets as a whole."""
     if isinstance(coefficient, int):
         return str(coefficient), "1"
     if isinstance(coefficient, Factored):
-        constant, factors = coefficient.constant, coefficient.factors
-        above = [(part, power * times) for factor, power in factors if power > 0 for part, times in _split(factor)]
-        below = [(factor, -power) for factor, power in factors if power < 0]
-        return _product(constant.numerator, above), _product(constant.denominator, below)
+        powers = [(part, power * times) for factor, power in coefficient.factors for part, times in _split(factor)]
+        above, below = ([(part, abs(power)) for part, power in powers if power * sign > 0] for sign in (1, -1))
+        return _product(coefficient.constant.numerator, above), _product(coefficient.constant.denominator, below)
     # In a quotient a sum needs brackets, and a product does not.
     brackets = 0 if coefficient.denominator.is_one() else 2
     return _shortest(coefficient.numerator, brackets), _shortest(coefficient.denominator, brackets)
@@ -76,10 +79,14 @@ def _expanded(polynomial: fmpz_mpoly | fmpq_mpoly) -> str:
     return str(polynomial).replace(" ", "")
 
 
-def _factors(polynomial: fmpz_mpoly) -> tuple[int, list[tuple[fmpq_mpoly, int]]]:
+def _bracketed(polynomial: fmpz_mpoly | fmpq_mpoly) -> str:
+    return _expanded(polynomial) if len(polynomial) == 1 else f"({_expanded(polynomial)})"
+
+
+def _factors(polynomial: fmpz_mpoly) -> tuple[int, list[Power]]:
     # Over the integers, python-flint overflows while sorting factors that have large coefficients.
     content, factors = fmpq_mpoly(polynomial, fmpq_mpoly_ctx.from_context(polynomial.context())).factor()
-    return int(content.numerator), factors
+    return int(content.numerator), [(_bracketed(factor), power) for factor, power in factors]
 
 
 def _shortest(polynomial: fmpz_mpoly, brackets: int) -> str:
@@ -90,21 +97,22 @@ def _shortest(polynomial: fmpz_mpoly, brackets: int) -> str:
     return factored if len(factored) <= len(expanded) + brackets else expanded
 
 
-def _split(factor: fmpz_mpoly) -> list[tuple[fmpz_mpoly | fmpq_mpoly, int]]:
-    """What reconstruction leaves of a numerator, which is primitive and has a positive leading coefficient."""
-    if factor.total_degree() > 1 and len(factor) <= MAX_TERMS_FACTORED:
-        _, parts = _factors(factor)
-        if (len(parts) > 1 or parts[0][1] > 1) and len(_product(1, parts)) <= len(_expanded(factor)) + 2:
-            return list(parts)
-    return [(factor, 1)]
+def _split(factor: Factor) -> list[Power]:
+    """Reconstruction leaves a numerator primitive, with a positive leading coefficient, but perhaps reducible."""
+    if known := _SPLIT.get(factor):
+        return known
+    parts = [(text := _bracketed(factor.polynomial), 1)]
+    if len(factor.polynomial) <= MAX_TERMS_FACTORED:
+        found = _factors(factor.polynomial)[1]
+        parts = _SPLIT[factor] = found if len(_product(1, found)) <= len(text) else parts
+    return parts
 
 
-def _product(number: int, factors: Sequence[tuple[fmpz_mpoly | fmpq_mpoly, int]]) -> str:
-    if number == 1 and [power for _, power in factors] == [1]:
-        return _expanded(factors[0][0])
-    texts = [(_expanded(factor) if len(factor) == 1 else f"({_expanded(factor)})", power) for factor, power in factors]
-    texts.sort(key=lambda entry: (entry[0][0] == "(", len(entry[0]), entry[0]))
-    parts = [text if power == 1 else f"{text}^{power}" for text, power in texts]
+def _product(number: int, powers: Sequence[Power]) -> str:
+    if number == 1 and [power for _, power in powers] == [1]:
+        return powers[0][0].strip("()")
+    powers = sorted(powers, key=lambda entry: (entry[0][0] == "(", len(entry[0]), entry[0]))
+    parts = [text if power == 1 else f"{text}^{power}" for text, power in powers]
     # Python refuses to print an integer of more than 4,300 digits.
     digits = [str(fmpz(abs(number)))] if abs(number) != 1 or not parts else []
     return "-" * (number < 0) + "*".join(digits + parts)

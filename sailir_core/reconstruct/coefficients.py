@@ -52,7 +52,7 @@ def _limits(problem: Problem, at: Mapping[str, Fraction], slopes: Mapping[str, i
     def limit(target: Target, coefficient: Factored) -> Rational:
         parts = [field.ring.constant(n) for n in coefficient.constant.as_integer_ratio()]
         for factor, power in coefficient.factors:
-            parts[power < 0] *= factor.subs({STEP: 0}).project_to_context(field.ring) ** abs(power)
+            parts[power < 0] *= factor.polynomial.subs({STEP: 0}).project_to_context(field.ring) ** abs(power)
         if parts[1].is_zero():
             raise _pole(target, at)
         return Rational(*parts)

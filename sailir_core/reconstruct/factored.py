@@ -1,5 +1,6 @@
 """A rational function kept as the product that reconstruction finds."""
 
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from math import prod
@@ -9,7 +10,15 @@ from flint import fmpz_mpoly, fmpz_mpoly_ctx
 
 from sailir_core.family.rational import Point, Rational, residue
 
-Factors = tuple[tuple[fmpz_mpoly, int], ...]
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """One object for all the coefficients that have it, so that work on it can be remembered."""
+
+    polynomial: fmpz_mpoly
+
+
+Factors = tuple[tuple[Factor, int], ...]
 
 
 class Factored(Rational):
@@ -31,7 +40,7 @@ class Factored(Rational):
         return self._product(self.constant.denominator, -1)
 
     def _product(self, start: int, sign: int) -> fmpz_mpoly:
-        powers = (factor ** abs(power) for factor, power in self.factors if power * sign > 0)
+        powers = (factor.polynomial ** abs(power) for factor, power in self.factors if power * sign > 0)
         return prod(powers, start=self.ring.constant(start))
 
     @property
@@ -45,5 +54,5 @@ class Factored(Rational):
         values, prime = [point.values[name] for name in self.symbols], point.prime
         parts: list[Any] = [self.constant.numerator, self.constant.denominator]
         for factor, power in self.factors:
-            parts[power < 0] *= pow(int(factor(*values)), abs(power), prime)
+            parts[power < 0] *= pow(int(factor.polynomial(*values)), abs(power), prime)
         return parts[0] * residue(Fraction(1, parts[1]), prime) % prime

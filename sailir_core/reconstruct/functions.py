@@ -10,7 +10,7 @@ from flint import fmpz_mpoly, fmpz_mpoly_ctx
 from sailir_core.family.rational import Field, Point
 from sailir_core.reconstruct.boxes import BlackBox, Composed, Divided, Polynomials, values_at
 from sailir_core.reconstruct.denominators import shared_factors
-from sailir_core.reconstruct.factored import Factored
+from sailir_core.reconstruct.factored import Factor, Factored
 from sailir_core.reconstruct.lanes import Integers
 from sailir_core.reconstruct.lifting import Lifted
 from sailir_core.reconstruct.polynomials import polynomials
@@ -77,21 +77,21 @@ def rational_functions(
             value = value * residue % prime
         if (value - expected[function] * lifted.denominator) % prime:
             return None
-        parts = [entry for entry, _ in entries] + ([] if rest.is_one() else [(rest, 1)])
+        parts = [entry for entry, _ in entries] + ([] if rest.is_one() else [(Factor(rest), 1)])
         return Factored(field.ring, Fraction(content, lifted.denominator), tuple(parts))
 
     return polynomials(box, ring.nvars(), degrees, sampler, accept)
 
 
-class _Powers(dict[tuple[int, int], tuple[tuple[fmpz_mpoly, int], int]]):
+class _Powers(dict[tuple[int, int], tuple[tuple[Factor, int], int]]):
     """By (number of a factor, power): the one pair that all functions share for it, and its value at a point."""
 
     def __init__(self, bases: Sequence[fmpz_mpoly], at: Sequence[int], prime: int) -> None:
-        self.bases, self.at, self.prime = bases, at, prime
+        self.bases, self.at, self.prime = [*map(Factor, bases)], at, prime
 
-    def __missing__(self, key: tuple[int, int]) -> tuple[tuple[fmpz_mpoly, int], int]:
+    def __missing__(self, key: tuple[int, int]) -> tuple[tuple[Factor, int], int]:
         base, power = self.bases[key[0]], key[1]
-        self[key] = (base, power), pow(int(base(*self.at)), power, self.prime)
+        self[key] = (base, power), pow(int(base.polynomial(*self.at)), power, self.prime)
         return self[key]
 
 

@@ -1,7 +1,8 @@
-"""The polynomials behind a black box, with rational coefficients: degrees from slices, then a grid per prime."""
+"""The polynomials behind a black box, with rational coefficients: degrees from slices, then terms per prime."""
 
 from collections.abc import Callable, Iterator
 from itertools import accumulate, combinations
+from math import comb
 from operator import mul
 from typing import TypeVar
 
@@ -13,7 +14,10 @@ from sailir_core.reconstruct.boxes import BlackBox, Unlucky
 from sailir_core.reconstruct.lanes import LANES, Integers, Residues
 from sailir_core.reconstruct.lifting import Lifted, Lifter
 from sailir_core.reconstruct.sampling import Sampler
+from sailir_core.reconstruct.sparse import Zippel
 
+# In more variables a polynomial has few of the monomials that its degrees allow, and only a small grid pays.
+DENSE_VARIABLES, SMALL_GRID = 3, 2000
 MAX_POINTS = 20_000_000
 TOO_LARGE = f"a coefficient needs more than {MAX_POINTS:,} samples; fix more of the symbols"
 
@@ -32,13 +36,12 @@ def polynomials(
 
     `totals` are the total degrees. With `monic`, a function may have another constant factor for each prime.
     """
+    dense = variables <= DENSE_VARIABLES or (
+        comb(int(totals.max()) + variables, variables) <= SMALL_GRID and (int(totals.max()) + 2) ** variables < 2**63
+    )
     subsets, bounds = _degree_bounds(box, variables, totals, sampler)
-    radices = (bounds[:, :variables].max(axis=0) + 2).tolist()
-    places = list(accumulate(reversed(radices), mul, initial=1))
-    if places[-1] >= 2**63:
-        raise InputError(TOO_LARGE)
-    strides = np.array(places[::-1])
-    alike = np.lexsort([*bounds[:, :variables].T, totals, *(bounds[:, :variables] > 0).T])
+    degrees = bounds[:, :variables]
+    alike = np.lexsort([*degrees.T, totals, *(degrees > 0).T])
     images: dict[int, list[Residues]] = {function: [] for function in alike.tolist()}
     found: dict[int, T] = {}
     primes: list[int] = []
@@ -48,13 +51,16 @@ def polynomials(
         primes.append(prime)
         lift = Lifter(primes) if len(primes) == next_try else None
         next_try += 1 + len(primes) // 4 if lift else 0
-        modular = _interpolated(box.select(waiting), subsets, bounds[waiting], strides, prime, sampler)
-        for function, (exponents, rows, image) in zip(waiting.tolist(), modular, strict=True):
+        if dense:
+            modular = _on_grid(box.select(waiting), subsets, bounds[waiting], prime, sampler)
+        else:
+            modular = Zippel(box.select(waiting), degrees[waiting], totals[waiting], prime, sampler).polynomials()
+        for function, (exponents, image) in zip(waiting.tolist(), modular, strict=True):
             if not len(image) or any(len(other) != len(image) for other in images[function][:1]):
                 raise Unlucky
             images[function].append(_monic(image, prime) if monic else image)
             if lift and (lifted := lift(np.array(images[function]))):
-                if (result := accept(function, exponents[rows], lifted)) is not None:
+                if (result := accept(function, exponents, lifted)) is not None:
                     found[function] = result
                     del images[function]
                 elif lifted.certain:
@@ -69,7 +75,7 @@ def _monic(image: Residues, prime: int) -> Residues:
 
 def _degree_bounds(box: BlackBox, variables: int, totals: Integers, sampler: Sampler) -> tuple[Integers, np.ndarray]:
     """Subsets of the variables, single ones first, and each function's degree in each or a bound on it."""
-    sizes = [size for size in range(1, variables + 1) if variables <= 8 or size <= 2 or size >= variables - 1]
+    sizes = [size for size in range(1, variables + 1) if variables <= DENSE_VARIABLES or size in (1, variables)]
     members = [subset for size in sizes for subset in combinations(range(variables), size)]
     subsets = np.array([[v in subset for v in range(variables)] for subset in members], np.int64)
     subsets = subsets.reshape(len(members), variables)
@@ -106,10 +112,12 @@ def _degrees(box: BlackBox, subsets: Integers, totals: Integers, sampler: Sample
     return np.concatenate(sampler.map(block_degrees, range(len(lengths))))[: len(box)]
 
 
-def _interpolated(
-    box: BlackBox, subsets: Integers, bounds: Integers, strides: Integers, prime: int, sampler: Sampler
-) -> Iterator[tuple[Integers, Integers, Residues]]:
-    """For each function in turn: a table of exponents, the rows of it that occur, and their coefficients."""
+def _on_grid(
+    box: BlackBox, subsets: Integers, bounds: Integers, prime: int, sampler: Sampler
+) -> Iterator[tuple[Integers, Residues]]:
+    """Each function's exponents and coefficients, from a sample for every monomial within the bounds."""
+    radices = (bounds[:, : subsets.shape[1]].max(axis=0) + 2).tolist()
+    strides = np.array(list(accumulate(reversed(radices), mul, initial=1))[::-1])
     shared = np.maximum.reduceat(bounds, range(0, len(bounds), LANES)).astype(np.int64)
     shapes, shape_of = np.unique(shared, axis=0, return_inverse=True)
     keys = sampler.map(lambda shape: grid.monomials(subsets, shape, strides, MAX_POINTS), shapes)
@@ -133,4 +141,4 @@ def _interpolated(
             raise Unlucky
         for lane in values.T[: len(box) - block * LANES]:
             occurring = lane.nonzero()[0]
-            yield exponents, occurring, lane[occurring]
+            yield exponents[occurring], lane[occurring]

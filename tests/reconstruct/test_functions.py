@@ -1,13 +1,15 @@
 import random
+from collections import Counter
 from fractions import Fraction
 from math import prod
 
+import numpy as np
 import pytest
 
 from sailir_core.errors import InputError
 from sailir_core.family.rational import Field, Point
-from sailir_core.reconstruct import polynomials
-from sailir_core.reconstruct.boxes import Quotients
+from sailir_core.reconstruct import polynomials, sparse
+from sailir_core.reconstruct.boxes import Quotients, Unlucky
 from sailir_core.reconstruct.functions import rational_functions
 from sailir_core.reconstruct.lanes import prime_below
 from sailir_core.reconstruct.sampling import Sampler
@@ -78,10 +80,41 @@ def test_a_factored_function_is_an_ordinary_one():
     [factored] = rebuilt([function])
     point = Point.generic(field.symbols)
     assert factored.at(point) == function.at(point)
-    assert {(str(factor), power) for factor, power in factored.factors} >= {("d - 3", 1), ("s - 4", -3), ("d", -1)}
+    assert {(str(f.polynomial), power) for f, power in factored.factors} >= {("d - 3", 1), ("s - 4", -3), ("d", -1)}
     assert (factored - function, hash(factored), str(factored)) == (0, hash(function), str(function))
     with pytest.raises(ZeroDivisionError):
         factored.at(Point({"d": 5, "s": 4}, 1009))
+
+
+def many_variables():
+    field = Field(["d", "a", "b", "c", "e", "f"])
+    d, a, b, c, e, f = map(field.symbol, field.symbols)
+    return [((a * b + c * d + 3**70 * e * f + 1) ** 5 + d**9 * f) / (a - b * c), a**12 - b, field(7)]
+
+
+def test_in_many_variables_samples_follow_the_terms_and_not_the_degrees(monkeypatch):
+    points, sample = Counter(), Sampler.sample
+
+    def counting(sampler, box, at, prime, needs=()):
+        points[prime] += len(at)
+        return sample(sampler, box, at, prime, needs)
+
+    monkeypatch.setattr(Sampler, "sample", counting)
+    assert rebuilt(functions := many_variables()) == functions
+    assert max(points.values()) < 20 * len(functions[0].numerator)
+
+
+def test_a_degree_taken_too_low_is_noticed():
+    field = Field(["x", "y"])
+    box = Quotients([field.symbol("x") ** 3 + field.symbol("y")])
+    with Sampler("low", 0, 1, lambda *_: None) as sampler, pytest.raises(Unlucky):
+        next(sparse.Zippel(box, np.array([[2, 1]]), np.array([3]), sampler.fresh_prime(), sampler).polynomials())
+
+
+def test_too_many_terms_are_refused(monkeypatch):
+    monkeypatch.setattr(sparse, "MAX_SYSTEM", 10)
+    with pytest.raises(InputError, match="more than 10 terms"):
+        rebuilt(many_variables())
 
 
 def test_a_grid_past_the_limit_is_refused(monkeypatch):

@@ -2,7 +2,7 @@
 
 import random
 from fractions import Fraction
-from itertools import product
+from itertools import pairwise, product
 from math import lcm, prod
 
 import numpy as np
@@ -10,7 +10,7 @@ import pytest
 from numba import njit
 
 from sailir_core.family.rational import residue
-from sailir_core.reconstruct import grid
+from sailir_core.reconstruct import grid, sparse
 from sailir_core.reconstruct.lanes import LANES, PRIME_LIMIT, invert, load, muladd, prime_below, store, whole
 from sailir_core.reconstruct.lifting import Lifter
 
@@ -66,6 +66,21 @@ def test_interpolation_on_a_set_bounded_in_every_subset(seed):
     values = (at @ coefficients % prime).astype(float)
     grid.interpolate(values, keys, strides, np.array(origin, float), grid.reciprocals(7, prime), float(prime))
     assert whole(values, prime) == coefficients.tolist()
+
+
+@pytest.mark.parametrize("sizes", [[1], [2, LANES, 1], [LANES + 1, 100]])
+def test_vandermonde_systems_are_solved_unless_two_nodes_are_equal(sizes):
+    rng, prime, edges = random.Random(0), PRIMES[3], np.cumsum([0, *sizes])
+    nodes, unknowns = ([rng.randrange(1, prime) for _ in range(edges[-1])] for _ in range(2))
+    values = [
+        sum(unknowns[term] * pow(nodes[term], power + 1, prime) for term in range(first, end)) % prime
+        for first, end in pairwise(edges)
+        for power in range(end - first)
+    ]
+    found, values = np.empty(len(nodes)), np.array(values, float)
+    assert sparse._vandermonde(np.array(nodes, float), values, edges, found, float(prime))
+    assert whole(found, prime) == unknowns
+    assert sparse._vandermonde(np.full(len(nodes), 5.0), values, edges, found, float(prime)) == (sizes == [1])
 
 
 def test_fractions_are_lifted_only_with_enough_primes():

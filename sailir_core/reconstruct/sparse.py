@@ -1,0 +1,167 @@
+"""Zippel's interpolation of many polynomials in many variables, from about as many samples as the longest has terms.
+
+The variables are freed one at a time. A polynomial's monomials in the earlier ones are then known, so at each value of
+the new one its samples along a geometric progression make a Vandermonde system for their coefficients.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from sailir_core.episode.field import kernel
+from sailir_core.errors import InputError
+from sailir_core.reconstruct.boxes import BlackBox, Unlucky
+from sailir_core.reconstruct.grid import monomials_at
+from sailir_core.reconstruct.lanes import LANES, Integers, Residues, invert, load, muladd, spread, store
+from sailir_core.reconstruct.sampling import Sampler
+
+MAX_SYSTEM = 500_000  # unknowns; the time to solve for them grows as the square
+
+
+class Terms(NamedTuple):
+    """Those of all the functions, in the order of the functions."""
+
+    owners: Integers
+    exponents: np.ndarray  # [term, variable]
+    coefficients: Residues
+
+
+class Zippel:
+    """`degrees` are by function and variable."""
+
+    def __init__(self, box: BlackBox, degrees: Integers, totals: Integers, prime: int, sampler: Sampler) -> None:
+        self.box, self.degrees, self.totals, self.prime, self.sampler = box, degrees, totals, prime, sampler
+        self.origin, self.ratios, self.check = (sampler.numbers(degrees.shape[1]).astype(float) for _ in range(3))
+
+    def polynomials(self) -> Iterator[tuple[Integers, Residues]]:
+        """Each function's exponents and coefficients."""
+        functions = np.arange(len(self.box))
+        terms = Terms(functions, np.zeros(self.degrees.shape, np.int16), np.ones(len(functions)))
+        # The last variable freed never enlarges a system, so it should be the densest. That is d, the first symbol.
+        for variable in reversed(range(len(self.origin))):
+            terms = self._widened(terms, variable)
+        edges = np.searchsorted(terms.owners, range(len(functions) + 1))
+        values = _products(terms.coefficients, self._monomials(terms, self.check), float(self.prime))
+        expected = self._sample(functions, np.ones_like(functions), self.check[None])
+        for function, (first, end) in enumerate(pairwise(edges.tolist())):
+            self.sampler.report("reconstruct", function, len(functions))
+            if (sum(map(int, values[first:end].tolist())) - int(expected[function])) % self.prime:
+                raise Unlucky
+            yield terms.exponents[first:end].astype(np.int64), terms.coefficients[first:end]
+
+    def _monomials(self, terms: Terms, point: Residues) -> Residues:
+        return monomials_at(terms.exponents, point, float(self.prime))
+
+    def _widened(self, terms: Terms, variable: int) -> Terms:
+        """In Newton's form a term is complete at its first zero, and later systems are smaller without it."""
+        owners, prime = terms.owners, float(self.prime)
+        room = np.minimum(self.degrees[owners, variable], self.totals[owners] - terms.exponents.sum(axis=1))
+        nodes, firsts = self._monomials(terms, self.ratios), np.searchsorted(owners, owners)
+        if (longest := np.bincount(owners).max()) > MAX_SYSTEM:
+            raise InputError(f"a coefficient has more than {MAX_SYSTEM:,} terms; fix more of the symbols")
+        points = np.tile(self.origin, (longest, 1))
+        points[:, variable + 1 :] = _progressions(self.ratios[variable + 1 :], len(points), prime)
+        # By order: divided differences of each function's samples, and of its terms' coefficients.
+        samples, newton = np.zeros((2, room.max() + 1, len(owners)))
+        active = np.arange(len(owners))
+        for order in range(len(newton)):
+            active = active[room[active] >= order]
+            if not len(active):
+                break
+            functions, starts, counts = np.unique(owners[active], return_index=True, return_counts=True)
+            places = firsts[active] + np.arange(len(active)) - np.repeat(starts, counts)
+            values = self._sample(functions, counts, points)
+            for lower in range(order):
+                inverse = pow(order - lower, -1, self.prime)
+                _add_multiple(values, -1.0, samples[lower, places], float(inverse), prime)
+            samples[order, places] = values
+            newton[order, active] = self._solve(nodes[active], values, starts)
+            active = active[newton[order, active] != 0]
+            points[:, variable] += 1
+        for order in range(len(newton) - 2, -1, -1):
+            for power in range(order, len(newton) - 1):
+                _add_multiple(newton[power], -self.origin[variable] - order, newton[power + 1], 1.0, prime)
+        parents, powers = np.nonzero(newton.T)
+        exponents = terms.exponents[parents]
+        exponents[:, variable] = powers
+        return Terms(owners[parents], exponents, newton[powers, parents])
+
+    def _sample(self, functions: Integers, counts: Integers, points: Residues) -> Residues:
+        """Each function's values at the first `counts` points, one function after another."""
+        longest = np.argsort(-counts, kind="stable")
+        needs = [np.arange(count) for count in counts[longest[::LANES]]]
+        samples = self.sampler.sample(self.box.select(functions[longest]), points[: counts.max()], self.prime, needs)
+        values, starts = np.empty(counts.sum()), np.cumsum(counts) - counts
+        for block, own in enumerate(np.split(longest, range(LANES, len(longest), LANES))):
+            rows, lanes = np.nonzero(needs[block][:, None] < counts[own])
+            values[starts[own][lanes] + rows] = samples.block(block)[rows, lanes]
+        return values
+
+    def _solve(self, nodes: Residues, values: Residues, starts: Integers) -> Residues:
+        edges, found = np.append(starts, len(nodes)), np.empty(len(nodes))
+
+        def solve(first: int) -> bool:
+            return _vandermonde(nodes, values, edges[first : first + LANES + 1], found, float(self.prime))
+
+        if not all(self.sampler.map(solve, range(0, len(starts), LANES))):
+            raise Unlucky
+        return found
+
+
+@kernel
+def _products(a: Residues, b: Residues, prime: float) -> Residues:
+    result = np.empty(len(a))
+    for place in range(len(a)):
+        result[place] = muladd(a[place], b[place], 0.0, prime)
+    return result
+
+
+@kernel
+def _add_multiple(total: Residues, factor: float, other: Residues, scale: float, prime: float) -> None:
+    """total = (total + factor * other) * scale"""
+    for place in range(len(total)):
+        total[place] = muladd(muladd(other[place], factor, total[place], prime), scale, 0.0, prime)
+
+
+@kernel
+def _progressions(ratios: Residues, length: int, prime: float) -> Residues:
+    """The powers from the first on, since a point at which all are one is often a pole."""
+    powers = np.empty((length, len(ratios)))
+    for row in range(length):
+        for column, ratio in enumerate(ratios):
+            powers[row, column] = muladd(powers[row - 1, column] if row else 1.0, ratio, 0.0, prime)
+    return powers
+
+
+@kernel
+def _vandermonde(nodes: Residues, values: Residues, edges: Integers, found: Residues, prime: float) -> bool:
+    """Between each two edges, solves values[i] = the sum of found * nodes^(i + 1). False if two nodes are equal."""
+    for system in range(len(edges) - 1):
+        first, size = edges[system], edges[system + 1] - edges[system]
+        product, before = np.zeros(size + 1), np.zeros(size + 1)  # of x - node, highest power first
+        product[0] = before[0] = 1.0
+        for count in range(size):
+            product, before, root = before, product, -nodes[first + count]
+            for place in range(count + 1):
+                product[place + 1] = muladd(before[place], root, before[place + 1], prime)
+        above = np.empty((-(-size // LANES), LANES))
+        below = np.empty_like(above)
+        for place in range(above.size):
+            below[place // LANES, place % LANES] = nodes[first + min(place, size - 1)]
+        for row in range(len(above)):
+            # The product over x - node, which vanishes at the other nodes, picks this node's term out of the values.
+            node, quotient, picked, weight = load(below, row), spread(0.0), spread(0.0), spread(0.0)
+            for place in range(size):
+                quotient = muladd(quotient, node, product[place], prime)
+                picked = muladd(quotient, values[first + size - 1 - place], picked, prime)
+                weight = muladd(weight, node, quotient, prime)
+            store(above, row, picked)
+            store(below, row, muladd(weight, node, 0.0, prime))
+        if not invert(below, prime):
+            return False
+        for place in range(size):
+            row, lane = divmod(place, LANES)
+            found[first + place] = muladd(above[row, lane], below[row, lane], 0.0, prime)
+    return True
