@@ -26,6 +26,7 @@ from sailir_core.api.models import (
     worked_example,
 )
 from sailir_core.api.reducing import STRATEGIES, Options, masters, nonzero_sectors, reduce
+from sailir_core.api.symbolic import Tape, coefficient_sympy, record_tape, to_sympy
 from sailir_core.episode.record import Episode
 from sailir_core.errors import Cancelled, InputError
 from sailir_core.family.family import Family, Topology
@@ -59,6 +60,7 @@ __all__ = [
     "SectorDone",
     "Stats",
     "Sum",
+    "Tape",
     "Target",
     "Topology",
     "TrainMetrics",
@@ -67,6 +69,7 @@ __all__ = [
     "book_name",
     "certificate",
     "coefficient_latex",
+    "coefficient_sympy",
     "coefficient_text",
     "derive",
     "evaluate",
@@ -85,8 +88,10 @@ __all__ = [
     "parse_preferred",
     "parse_targets",
     "prepare_job",
+    "record_tape",
     "reduce",
     "targets_text",
+    "to_sympy",
     "train",
     "verify",
     "without_unit",

@@ -8,11 +8,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from numba.core import event as numba_events
+
 from sailir_core.reduction.watch import Event, Note, Progress, Watch
 
 QUIET_SECONDS = 1.5  # a shorter run shows no bar
 LOG_SECONDS = 10  # between bars, when standard error is a file
 GRACE_SECONDS = 1.5  # for the run to stop by itself; compiling a kernel does not look at `cancel`
+COMPILING = "Compiling kernels for this machine, which takes about a minute. Later runs reuse them."
 
 
 def note(text: str) -> None:
@@ -65,6 +68,19 @@ class Terminal:
         self.bar.set_postfix_str(counts)
 
 
+class Compiling(numba_events.Listener):
+    """Numba tells of a kernel only if its cache lacks it."""
+
+    def __init__(self, terminal: Terminal) -> None:
+        self.terminal = terminal
+
+    def on_start(self, _: object) -> None:
+        self.terminal.notes([COMPILING])
+
+    def on_end(self, _: object) -> None:
+        self.terminal.started = time.monotonic()
+
+
 @contextmanager
 def watching(quiet: bool) -> Iterator[Terminal]:
     """Ctrl-C, or a scheduler's SIGTERM, asks the run to stop. A second one, or a short wait, stops it anyway."""
@@ -82,7 +98,8 @@ def watching(quiet: bool) -> Iterator[Terminal]:
 
     earlier = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        yield terminal
+        with numba_events.install_listener("numba:compile", Compiling(terminal)):
+            yield terminal
         terminal.watch.check()
     finally:
         for timer in timers:

@@ -1,6 +1,5 @@
 import json
 import shutil
-from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -40,10 +39,9 @@ def sailir(capsys):
 
 @pytest.fixture
 def copied(tmp_path):
-    """A copy of a Kira folder that a job may write to, or of one of `tests/cases` by its name."""
+    """A copy of a Kira folder that a job may write to."""
 
-    def copy(folder):
-        source = Path(__file__).parents[1] / "cases" / folder
+    def copy(source):
         target = shutil.copytree(source, tmp_path / source.name, copy_function=shutil.copyfile)
         for path in [target, *target.rglob("*")]:
             path.chmod(0o755 if path.is_dir() else 0o644)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from numba import njit
 
 from sailir_core import api
 from sailir_core.cli import arguments, terminal
@@ -142,6 +143,12 @@ def test_a_long_run_shows_progress(capsys, monkeypatch, is_terminal):
     assert not out
     assert "sweep:  25%" in err
     assert "1,234 episodes, 10 waiting" in err
+
+
+def test_compiling_is_announced_once(capsys):
+    with terminal.watching(quiet=False):
+        assert [njit(lambda x: x + 1)(1), njit(lambda x: x + 2)(1)] == [2, 3]
+    assert capsys.readouterr().err == f"sailir: note: {terminal.COMPILING}\n"
 
 
 def test_help_imports_nothing_heavy():

@@ -14,12 +14,20 @@ from sailir_core.formats.certificate.check import Proof, check
 from sailir_core.formats.certificate.ledger import Invalid
 
 HERE = Path(__file__).parent
-CASES = HERE.parent / "cases"
 POINT = {"d": Fraction(41, 7), "s": Fraction(3), "m2": Fraction(5)}
 BUBBLE = api.load_family(api.examples()["bubble"])
 CUT = api.parse_family(
     "integralfamilies: [{name: cut, loop_momenta: [k], propagators: [[k, m2], [k+p, m2]], cut_propagators: [1]}]",
     (api.examples()["bubble"] / "config" / "kinematics.yaml").read_text(),
+)
+VACUUM = api.parse_family(
+    "integralfamilies: [{name: v, loop_momenta: [a, b], propagators: [[a, M], [b, M], [a+b, 0]]}]",
+    "kinematics: {kinematic_invariants: [[M, 2]]}",
+)
+PARALLEL = api.parse_family(
+    "integralfamilies: [{name: t, loop_momenta: [l], propagators: [[l, M], [l+p, M], [l-q, M]]}]",
+    "kinematics: {incoming_momenta: [p, q], kinematic_invariants: [[M, 2]],"
+    " scalarproduct_rules: [[[p, p], 1], [[q, q], 9], [[p, q], 3]]}",
 )
 SUNRISE = api.load_family(api.examples()["sunrise"])
 # The family, the targets, the preferred masters and other options.
@@ -28,9 +36,9 @@ RUNS = {
     "rationals": (SUNRISE, "[2,2,1,0,0] [0,2,1,-1,0] [1,0,0,0,0]", "", {"at": POINT}),
     "functions": (SUNRISE, "[1,2,1,-1,0] [1,1,0,0,0]", "[2,1,1,0,0]", {}),
     "sums": (BUBBLE, "amp = s*bubble[2,2] - bubble[0,3]/d;", "bubble[2,1]*(s)\nbubble[1,0]*(d)", {}),
-    "families": (api.load_family(CASES / "missed_symmetry"), "B[2,1,1] A[0,1,2]", "", {}),
-    "no legs": (api.load_family(CASES / "no_positive_index"), "[0,0,0] [2,1,1]", "", {}),
-    "dependent legs": (api.load_family(CASES / "zero_gram"), "[2,1,1]", "", {}),
+    "families": (api.load_family(HERE / "twins"), "B[2,1,1] A[0,1,2]", "", {}),
+    "no legs": (VACUUM, "[0,0,0] [2,1,1]", "", {}),
+    "dependent legs": (PARALLEL, "[2,1,1]", "", {}),
     "cuts": (CUT, "[2,2] [0,2]", "", {}),
 }
 

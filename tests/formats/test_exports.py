@@ -15,7 +15,7 @@ from sailir_core.errors import InputError
 from sailir_core.family.rational import Field
 from sailir_core.formats.export.kira import write_masters
 from sailir_core.formats.expression import parse_rational
-from sailir_core.reconstruct.factored import Factored
+from sailir_core.reconstruct.factored import Factor, Factored
 from sailir_core.reduction.result import Reduction, Result
 from sailir_core.reduction.watch import Stats
 
@@ -73,7 +73,8 @@ def test_a_written_coefficient_reads_back_the_same():
 
 def test_a_reconstructed_product_is_written_without_multiplying_out():
     d, s, _ = FIELD.ring.gens()
-    value = Factored(FIELD.ring, Fraction(-2, 3), ((d**2 - 9 * d + 20, 2), (s, -3), (d - 3, -1)))
+    factors = (Factor(d**2 - 9 * d + 20), 2), (Factor(s), -3), (Factor(d - 3), -1)
+    value = Factored(FIELD.ring, Fraction(-2, 3), factors)
     assert files.coefficient_text(value) == "-2*(d-4)^2*(d-5)^2/(3*s^3*(d-3))"
     assert "numerator" not in vars(value)
 

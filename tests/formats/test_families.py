@@ -1,5 +1,4 @@
 import random
-from pathlib import Path
 
 import pytest
 
@@ -7,7 +6,6 @@ from sailir_core.api import files
 from sailir_core.errors import InputError
 from sailir_core.formats.source import read_text
 
-CASES = Path(__file__).parents[1] / "cases"
 FAMILIES = """\
 integralfamilies:
   - name: tri
@@ -140,10 +138,10 @@ def test_a_fault_is_named_with_its_file_and_line(old, new, message):
         edited(old, new)
 
 
-def test_a_family_loads_from_its_folder_its_config_or_its_job():
-    folder = CASES / "bad_preferred"
-    found = [files.load_family(path) for path in (folder, folder / "config", folder / "jobs.yaml")]
-    assert [list(topology.families) for topology in found] == [["bub"]] * 3
+def test_a_family_loads_from_its_folder_its_config_or_a_file_beside_it():
+    folder = files.examples()["bubble"]
+    found = [files.load_family(path) for path in (folder, folder / "config", folder / "targets.txt")]
+    assert [list(topology.families) for topology in found] == [["bubble"]] * 3
 
 
 @pytest.mark.parametrize("name", ["box", "bubble", "doublebox", "pentagonbox", "sunrise", "trianglebox"])

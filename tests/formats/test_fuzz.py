@@ -10,8 +10,21 @@ from sailir_core.api import files
 from sailir_core.errors import InputError
 from sailir_core.formats.expression import parse_rational
 
-CASE = Path(__file__).parents[1] / "cases" / "bad_preferred"
-FAMILIES, KINEMATICS = ((CASE / "config" / name).read_text() for name in (files.FAMILIES, files.KINEMATICS))
+FAMILIES, KINEMATICS = (
+    (files.examples()["bubble"] / "config" / name).read_text().replace("bubble", "bub")
+    for name in (files.FAMILIES, files.KINEMATICS)
+)
+JOB = """\
+jobs:
+  - reduce_sectors:
+      reduce:
+        - {topologies: [bub], sectors: [3], r: 5, s: 2}
+      select_integrals:
+        select_mandatory_list: [[bub, list]]
+      preferred_masters: basis
+      integral_ordering: 2
+  - kira2form: {target: [[list], {sectors: [3], r: 3, s: 1, d: 1}, [bub, 3, 1, 1]]}
+"""
 TOPOLOGY = files.parse_family(FAMILIES, KINEMATICS)
 LIST = "{bub[2,1], G[7,{1,-1}]} (* c *)\n- [bub,1,1] # c\n1, 2\namp = (d-4)/s*bub[1,1] - bub(2,0);\n"
 PIECES = [
@@ -31,11 +44,7 @@ READERS = {
     "point": ("d=41/7,s=-1.5", lambda text: files.parse_point(text, TOPOLOGY)),
     "families": (FAMILIES, lambda text: files.parse_family(text, KINEMATICS)),
     "kinematics": (KINEMATICS, lambda text: files.parse_family(FAMILIES, text)),
-    "job": (
-        (CASE / "jobs.yaml").read_text()
-        + "  - kira2form: {target: [{sectors: [3], r: 3, s: 1, d: 1}, [bub, 3, 1, 1]]}",
-        lambda text: files.parse_job(text, TOPOLOGY, lambda name: "bub[1,1]"),
-    ),
+    "job": (JOB, lambda text: files.parse_job(text, TOPOLOGY, lambda name: "bub[1,1]")),
     "result": (
         (Path(__file__).parent / "result_v1.json").read_text().replace("bubble", "bub").replace("m2", "s"),
         lambda text: files.export(files.load_result(text, TOPOLOGY), "json"),

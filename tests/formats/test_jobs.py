@@ -8,7 +8,7 @@ from sailir_core.errors import InputError
 from sailir_core.family.integral import dots_of, rank_of, sector_of
 from sailir_core.formats.ranges import Range
 
-TWO = files.load_family(Path(__file__).parents[1] / "cases" / "missed_symmetry")
+TWO = files.load_family(Path(__file__).parent / "twins")
 FILES = {
     "empty": "",
     "second": "B[1,1,2]",

@@ -10,7 +10,7 @@ from sailir_core.family.integral import Integral, Sum
 from sailir_core.formats.source import read_text
 
 BUBBLE = files.load_family(files.examples()["bubble"])
-TWO = files.load_family(Path(__file__).parents[1] / "cases" / "missed_symmetry")
+TWO = files.load_family(Path(__file__).parent / "twins")
 D, S, M2 = map(BUBBLE.kinematics.field.symbol, ("d", "s", "m2"))
 A, B, C = (Integral("bubble", indices) for indices in [(2, 1), (-1, 3), (1, 1)])
 

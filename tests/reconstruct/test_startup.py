@@ -1,0 +1,27 @@
+import subprocess
+import sys
+from pathlib import Path
+
+# In a process of its own, where no other test has loaded anything.
+SCRIPT = """
+import gc
+from sailir_core import api
+from sailir_core.reconstruct import polynomials
+from sailir_core.reconstruct.startup import load_kernels
+
+def loaded():
+    kernels = [k for k in gc.get_objects() if type(k).__name__ == "CPUDispatcher" and ".reconstruct." in k.__module__]
+    return {(kernel.__name__, signature) for kernel in kernels for signature in kernel.signatures}
+
+load_kernels()
+before = loaded()
+topology = api.load_family(api.examples()["trianglebox"])
+for polynomials.DENSE_VARIABLES, polynomials.SMALL_GRID in ((3, 0), (0, 0)):
+    api.reduce(topology, api.parse_targets("[2,1,2,1,1,1,-2]", topology), api.Options(strategy="exact"))
+print(bool(before), loaded() - before)
+"""
+
+
+def test_no_kernel_is_left_to_load_during_a_run():
+    run = subprocess.run([sys.executable, "-c", SCRIPT], cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert run.stdout == "True set()\n", run.stderr
