@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from flint import fmpz
 from numba import config
 
-from sailir_core.episode.exact import Finder, search
 from sailir_core.errors import InputError
 from sailir_core.family.family import Family, Topology
 from sailir_core.family.integral import MAX_EXCESS, Integral, Target
@@ -19,7 +18,7 @@ from sailir_core.family.sectors import sectors
 from sailir_core.reduction.basis import Basis, combination
 from sailir_core.reduction.problem import Problem
 from sailir_core.reduction.result import Coefficient, Reduction, Result
-from sailir_core.reduction.session import Session
+from sailir_core.reduction.session import Guide, Session
 from sailir_core.reduction.startup import load_kernels
 from sailir_core.reduction.watch import Event, Note, Watch
 from sailir_core.storage import home
@@ -69,7 +68,7 @@ def reduce(
             examples = ", ".join(map(str, sorted(session.unlowered)[:3]))
             session.watch.tell(Note(f"No plan was found for some integrals that are not masters, such as {examples}."))
         symmetries = tuple({str(r.symmetry): None for r, _ in problem.relations if r.symmetry})
-        model = getattr(paper or session.finder, "checksum", None)
+        model = getattr(paper or session.guide, "checksum", None)
         return Result(masters, reductions, at, options.prime, symmetries, tuple(notes), model, session.stats())
 
 
@@ -91,10 +90,10 @@ def open_session(topology: Topology, options: Options, watch: Watch) -> Session:
     _check_integrals(topology, options.preferred)
     if topology.kinematics.degenerate:
         watch.tell(Note("The Gram determinant of the legs vanishes, so the masters may obey further relations."))
-    finder = _finder(options)
+    guide = _guide(options)
     load_kernels()
     threads, memory = options.threads or config.NUMBA_DEFAULT_NUM_THREADS, options.max_memory_mb or DEFAULT_MEMORY_MB
-    return Session(options.book or home() / "books", finder, watch, options.fresh_book, threads, memory << 20)
+    return Session(options.book or home() / "books", guide, watch, options.fresh_book, threads, memory << 20)
 
 
 def fixed_values(topology: Topology, options: Options) -> dict[str, Fraction]:
@@ -108,9 +107,9 @@ def fixed_values(topology: Topology, options: Options) -> dict[str, Fraction]:
     return {name: at[name] for name in symbols if name in at}
 
 
-def _finder(options: Options) -> Finder:
+def _guide(options: Options) -> Guide | None:
     if options.strategy != "guided":
-        return search
+        return None
     from sailir_core.policy.guided import Guided
 
     return Guided(options.model, options.beam_width)

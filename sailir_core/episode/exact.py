@@ -1,7 +1,5 @@
 """Exact search: eliminate over a growing ring of seeds until some mix of identities lowers the target."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from sailir_core.episode.field import kernel, lean
@@ -9,15 +7,15 @@ from sailir_core.episode.keys import byte_at, descending, pack
 from sailir_core.episode.plan import ENTRY, Plan, Tier
 from sailir_core.episode.sector import Layout, Numbers, Sector, Terms
 from sailir_core.episode.span import build, eliminate, useful
-from sailir_core.family.integral import Indices
-
-Finder = Callable[[Sector, Indices, Tier], Plan | None]
+from sailir_core.family.integral import Indices, dots_of, rank_of
 
 MAX_TERMS = 20_000_000  # in one search: about 400 MB
 
 
 def search(sector: Sector, target: Indices, tier: Tier) -> Plan | None:
     """A plan with the nearest, then lowest, seeds of the tier."""
+    if dots_of(target) + tier.dots < 0 or rank_of(target) + tier.rank < 0:
+        return None
     seeds, mix = _search(
         sector.terms, sector.numbers, sector.layout, sector.excess(target), *tier[:3], _most(sector, tier)
     )

@@ -136,7 +136,8 @@ def eliminate(system: System, rows: np.ndarray, modulus: Modulus, stop: bool) ->
         while column <= last:
             value = dense[column]
             if value:
-                dense[column], pivot = 0, pivot_of[column]
+                # A search ends soon, so reducing a pivot's tail would not be repaid.
+                dense[column], pivot = 0, -1 if stop and lead >= 0 else pivot_of[column]
                 if pivot >= 0:
                     factor = used_factor[used] = negate(value, modulus)
                     used_pivot[used] = pivot

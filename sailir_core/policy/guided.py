@@ -5,10 +5,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from sailir_core.episode.plan import Plan, Tier
+from sailir_core.episode.program import Program, compile_plan
 from sailir_core.episode.sector import Sector
 from sailir_core.errors import InputError
 from sailir_core.family.family import Family
-from sailir_core.family.integral import Indices
 from sailir_core.policy.beam import Beams, beam_search
 from sailir_core.policy.board import Board, stencil_of
 from sailir_core.policy.selection import Selection, checked_width
@@ -16,12 +16,13 @@ from sailir_core.policy.thrift import Thrift
 
 BEAM_WIDTH = 4
 EFFORT = 12_000  # beam steps for a family, shared equally among its sectors, zero ones included
+MOST_LINES = 10  # In larger families a step costs more than its plan saves, so the model only guides exact search.
 LONGEST_PLAN = 24  # that the beam is asked for
 SLACK = 0.3  # how much dearer than the fallback a beam's plan may look
 
 
 class Guided:
-    """A `Finder`. Each sector has its own budget of steps, so what it finds does not depend on other threads."""
+    """A `Guide`. Each sector has its own budget of steps, so what it finds does not depend on other threads."""
 
     def __init__(self, model: Path | None = None, beam_width: int | None = None) -> None:
         self.beams, self.selection = Beams(checked_width(beam_width, BEAM_WIDTH)), Selection(model)
@@ -31,23 +32,24 @@ class Guided:
         self.spent: Counter[tuple[Family, int]] = Counter()
         self._stencil = lru_cache(32)(stencil_of)
 
-    def __call__(self, sector: Sector, target: Indices, tier: Tier) -> Plan | None:
-        # Many tiers hold no plan, which a beam can never tell. So the fallback is found first, and sets the beam's
-        # limits on steps and price. Its actions stay hidden from the beam.
-        fallback, price = self.thrift.cheapest(sector, target, tier)
-        account = sector.family, sector.mask
+    def __call__(self, sector: Sector, first: Plan, tier: Tier) -> Program | None:
+        # Many tiers hold no plan, which a beam can never tell. So exact search goes first, and its plan sets the
+        # beam's limits on steps and price. Its actions stay hidden from the beam.
+        fallback, account = self.thrift(sector, first, tier), (sector.family, sector.mask)
         left = allowance(sector) - self.spent[account]
-        if fallback is None or fallback.length > min(left, LONGEST_PLAN):
+        if fallback is None or fallback.plan.length > min(left, LONGEST_PLAN):
             return fallback
+        dearest = self.thrift.price(sector, fallback) + SLACK
         found = beam_search(
-            Board(sector, self._stencil(sector), target, tier),
+            Board(sector, self._stencil(sector), first.origin, tier),
             self.selection.policy,
             self.beams,
-            min(left, patience(fallback)),
-            lambda plan: self.thrift.price(sector, plan) - price - SLACK,
+            min(left, patience(fallback.plan)),
+            # A beam works modulo a small prime, where a plan may hold by accident. Such a plan has no finite price.
+            lambda plan: self.thrift.price(sector, compile_plan(sector, plan)) - dearest,
         )
         self.spent[account] += found.steps
-        return found.plan or fallback
+        return compile_plan(sector, found.plan) if found.plan else fallback
 
 
 def patience(plan: Plan) -> int:
@@ -57,4 +59,6 @@ def patience(plan: Plan) -> int:
 
 def allowance(sector: Sector) -> int:
     family = sector.family
+    if family.size > MOST_LINES or sector.order.heavy:  # A board knows only the plain rank.
+        return 0
     return EFFORT >> max((top & ~family.cut).bit_count() for top in (*family.top_sectors, sector.mask))

@@ -6,19 +6,22 @@ counts that any family has, and need no torch. `tuning.py` fits their weights to
 
 from collections.abc import Mapping
 from functools import cache, lru_cache
+from math import prod
 
 import numpy as np
 
-from sailir_core.episode.exact import MAX_TERMS, plan_from, search, with_ring
+from sailir_core.episode.exact import MAX_TERMS, plan_from, with_ring
 from sailir_core.episode.field import kernel
 from sailir_core.episode.plan import Plan, Tier
 from sailir_core.episode.program import Program, compile_plan
 from sailir_core.episode.sector import Sector
 from sailir_core.episode.span import build, eliminate, useful
-from sailir_core.family.integral import Indices, lines_of
+from sailir_core.family.integral import lines_of
 from sailir_core.family.sectors import sectors
 
 DRAFTS = 6  # orders of the equations that are tried
+# Short plans with many integrals between their origin and the corner make nearly all the episodes.
+LONGEST_DRAFTED, FEWEST_BELOW = 12, 12
 MAX_SEEDS = 1500  # past this, a search is too slow to be repeated
 
 # Each feature, with its weight in the best rule that we found by hand. Tuning starts from there.
@@ -39,23 +42,19 @@ RULE = {
 
 
 class Thrift:
-    """A `Finder`. Its plans count as exact search's."""
+    """A `Guide`. Its plans count as exact search's."""
 
     def __init__(self, weights: Mapping[str, np.ndarray] = RULE) -> None:
         self.order, self.prices = weights["order"], weights["price"]
         self._survey = lru_cache(32)(Survey)
 
-    def __call__(self, sector: Sector, target: Indices, tier: Tier) -> Plan | None:
-        return self.cheapest(sector, target, tier)[0]
-
-    def cheapest(self, sector: Sector, target: Indices, tier: Tier) -> tuple[Plan | None, float]:
-        first = search(sector, target, tier)
-        if first is None:
-            return None, np.inf
-        priced = (
-            (plan, self.price(sector, plan)) for plan in dict.fromkeys([*self.drafts(sector, first, tier), first])
-        )
-        return min(priced, key=lambda pair: pair[1])
+    def __call__(self, sector: Sector, first: Plan, tier: Tier) -> Program | None:
+        """The cheapest of `first` and, if it is likely to be replayed often, some drafts."""
+        below = prod(excess + 1 for excess in sector.excess(first.origin).tolist())
+        if first.length > LONGEST_DRAFTED or below < FEWEST_BELOW:
+            return compile_plan(sector, first)
+        programs = (compile_plan(sector, plan) for plan in dict.fromkeys([first, *self.drafts(sector, first, tier)]))
+        return min(programs, key=lambda program: self.price(sector, program))
 
     def drafts(self, sector: Sector, first: Plan, tier: Tier) -> list[Plan]:
         """Plans from the seeds up to one step farther out than those of `first`."""
@@ -83,13 +82,12 @@ class Thrift:
             mixes[np.flatnonzero(mix).tobytes()] = mix
         return [plan for mix in mixes.values() if (plan := plan_from(sector, first.origin, seeds, mix))]
 
-    def price(self, sector: Sector, plan: Plan) -> float:
+    def price(self, sector: Sector, program: Program | None) -> float:
         """Grows with the logarithm of the episodes that replaying the plan is expected to cause."""
-        program = compile_plan(sector, plan)
         if program is None:
             return np.inf
         least, most = program.box
-        own = np.log(plan.length), np.count_nonzero(least == most) / 2, np.count_nonzero(least) / 2
+        own = np.log(program.plan.length), np.count_nonzero(least == most) / 2, np.count_nonzero(least) / 2
         children = self._survey(sector).of_children(program) @ self.prices[: len(CHILD)]
         return float(np.logaddexp.reduce(children, initial=-20) + self.prices[len(CHILD) :] @ own)
 
@@ -101,6 +99,7 @@ class Survey:
         family, terms, size = sector.family, sector.terms, sector.family.size
         self.sector, self.lines = sector, sector.layout.corner[:-1]
         self.kinds = np.column_stack([self.lines, 1 - self.lines])
+        self.weights = 1 + (sector.order.heavy >> np.arange(size) & 1)  # of each numerator in the order's rank
         self.precedence = 1 - 2 * np.argsort(sector.order.tie_break) / size
         # For each line: how many non-zero subsectors the sector without it has, or -1 if that sector is zero.
         self.exits, is_zero = np.full(size, -1), sectors(family).is_zero
@@ -119,7 +118,7 @@ class Survey:
 
     def of_seeds(self, seeds: np.ndarray, target: np.ndarray) -> np.ndarray:
         step, kinds = seeds - target, self.kinds
-        by_kind = [step, np.abs(step), step * self.precedence, step * np.minimum(target, 4) / 2]
+        by_kind = [step * self.weights, np.abs(step), step * self.precedence, step * np.minimum(target, 4) / 2]
         return np.column_stack([*(x @ kinds for x in by_kind), (seeds == 0) @ self.open, (seeds > 0) @ kinds[:, 1]])
 
     def of_children(self, program: Program) -> np.ndarray:
@@ -127,12 +126,19 @@ class Survey:
         sector, origin = self.sector, program.plan.origin
         excess = sector.excess(origin)
         shifts = sector.excess(sector.unpack(sector.keys(np.array(origin)) + program.circuit.shifts)) - excess
-        return _children(shifts, np.array([excess, program.box[0]]), self.lines, self.exits, self.precedence)
+        return _children(
+            shifts, np.array([excess, program.box[0]]), self.lines, self.weights, self.exits, self.precedence
+        )
 
 
 @kernel
 def _children(
-    shifts: np.ndarray, parents: np.ndarray, lines: np.ndarray, exits: np.ndarray, precedence: np.ndarray
+    shifts: np.ndarray,
+    parents: np.ndarray,
+    lines: np.ndarray,
+    weights: np.ndarray,
+    exits: np.ndarray,
+    precedence: np.ndarray,
 ) -> np.ndarray:
     features, count = np.zeros((len(parents) * len(shifts), N_CHILD)), 0
     for number, parent in enumerate(parents):
@@ -143,7 +149,7 @@ def _children(
                 excess = parent[line] + step
                 lean, distance = lean + step * precedence[line], distance + abs(step)
                 if not lines[line]:
-                    rank += step
+                    rank += step * weights[line]
                     fewest = fewest if excess >= 0 else -1
                     continue
                 dots += max(excess, 0) - parent[line]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sailir_core.episode.exact import Finder, search
+from sailir_core.episode.exact import search
 from sailir_core.episode.masters import settle
 from sailir_core.episode.plan import TIERS, Plan, Tier
 from sailir_core.episode.sector import Sector
@@ -26,6 +26,7 @@ from sailir_core.policy.features import view
 from sailir_core.policy.kernels import Position, Stencil
 from sailir_core.policy.policies import PAPER_ACTIONS, Policy
 from sailir_core.policy.samples import Sample, encode
+from sailir_core.policy.thrift import Thrift
 
 SCRAMBLE_STEPS = (5, 25)
 DETOUR = 0.1  # the chance of one at each step
@@ -45,8 +46,8 @@ class Pattern(NamedTuple):
 class Ground:
     """Where the trajectories of one family are drawn."""
 
-    def __init__(self, family: Family, point: Point | None = None, finder: Finder = search) -> None:
-        self.family, self.point, self.finder = family, point or search_point(family), finder
+    def __init__(self, family: Family, point: Point | None = None, thrift: Thrift | None = None) -> None:
+        self.family, self.point, self.thrift = family, point or search_point(family), thrift
         self.masks = sectors(family).below(*family.top_sectors)
         self.sector = lru_cache(None)(self._sector)
         self.masters = lru_cache(None)(lambda mask: settle(Sector(family, mask, Order.plain(family.size))))
@@ -69,8 +70,9 @@ class Ground:
             if target in self.masters(sector.mask):
                 continue
             for tier in TIERS:
-                if plan := self.finder(sector, target, tier):
-                    return Pattern(sector, stencil, tier, plan)
+                if plan := search(sector, target, tier):
+                    better = self.thrift(sector, plan, tier) if self.thrift else None
+                    return Pattern(sector, stencil, tier, better.plan if better else plan)
 
 
 def solved(ground: Ground, random: Random) -> Iterator[Sample]:

@@ -1,4 +1,4 @@
-"""What the sweeps of one run share: books, shelves, the finder of plans, and the caller's view of the work."""
+"""What the sweeps of one run share: books, shelves, the guide to better plans, and the caller's view of the work."""
 
 import threading
 import time
@@ -8,8 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
 
-from sailir_core.episode.exact import Finder, search
+from sailir_core.episode.exact import search
 from sailir_core.episode.plan import EXACT, Plan, Tier
+from sailir_core.episode.program import Program, compile_plan
 from sailir_core.episode.record import Episode
 from sailir_core.episode.sector import Sector
 from sailir_core.family.family import Family
@@ -22,6 +23,9 @@ from sailir_core.reduction.watch import Progress, Stats, Watch, peak_mb
 REPORT_SECONDS, SAVE_SECONDS = 0.2, 60
 WATCHING_SHARE = 0.04  # of a run's time may go on writing out episodes; the rest are written when it ends
 
+# Given exact search's plan in a tier, it gives that one or a better one, compiled.
+Guide = Callable[[Sector, Plan, Tier], Program | None]
+
 
 class Session:
     """A context manager. Leaving it stores the plans found, also after an error or a cancellation."""
@@ -29,7 +33,7 @@ class Session:
     def __init__(
         self,
         books: Path,
-        finder: Finder = search,
+        guide: Guide | None = None,
         watch: Watch | None = None,
         fresh: bool = False,
         threads: int = 1,
@@ -38,7 +42,7 @@ class Session:
         self.watch, self.threads, self.memory = watch or Watch(), threads, memory
         self.unlowered: set[Integral] = set()
         self.episodes_left = 0  # to show; none until the targets' turn comes
-        self._folder, self.finder, self._fresh = books, finder, fresh
+        self._folder, self.guide, self._fresh = books, guide, fresh
         self._books: dict[Family, Book] = {}
         self._shelves: dict[tuple[Family, int, Order], Shelf] = {}
         self._reused: dict[Shelf, int] = {}
@@ -71,20 +75,23 @@ class Session:
                 self._books[family] = Book(self._folder, family, self._fresh, self.watch)
         if place not in self._shelves:
             self.watch.check()
-            self._shelves[place] = Shelf(Sector(*place), self._books[family])
+            self._shelves[place] = Shelf(Sector(*place), self._books[family], self.memory // 6 // self.threads)
         return self._shelves[place]
 
     def leave(self, shelf: Shelf) -> None:
         """After a sector's sweep. Its programs stay for the next sweep while they take little of the memory."""
         with self._lock:
             self._reused[shelf], self._sizes[shelf] = shelf.reused(), shelf.size
-            if sum(self._sizes.values()) > self.memory // 8:
+            if sum(self._sizes.values()) > self.memory // 16:
                 shelf.release()
                 del self._sizes[shelf]
 
-    def find(self, sector: Sector, target: Indices, tier: Tier) -> Plan | None:
+    def find(self, sector: Sector, target: Indices, tier: Tier) -> Program | None:
         self.watch.check()
-        return self.finder(sector, target, tier)
+        plan = search(sector, target, tier)
+        if plan and self.guide:
+            return self.guide(sector, plan, tier)
+        return compile_plan(sector, plan) if plan else None
 
     def count(self, episodes: int = 0, plan: Plan | None = None) -> None:
         with self._lock:

@@ -1,8 +1,11 @@
 """One sector's plans during a run: compiled, in order of preference, and added to when an integral needs it."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 
-from sailir_core.episode.exact import Finder, regular_search, search
+from sailir_core.episode.exact import regular_search
 from sailir_core.episode.masters import settle
 from sailir_core.episode.plan import TIERS, Plan, Tier
 from sailir_core.episode.program import Program, compile_plan
@@ -11,13 +14,18 @@ from sailir_core.family.integral import Indices
 from sailir_core.family.order import Order
 from sailir_core.reduction.book import Book, Page
 from sailir_core.reduction.frontier import ACTIONS, TIER, USES, Rules
+from sailir_core.reduction.spool import Annex
 
 PATTERNS = 65521  # families of more than 15 lines fold their index patterns onto this many
+SMALL_CIRCUIT = 1 << 16  # bytes
 
 
 class Shelf:
-    def __init__(self, sector: Sector, book: Book) -> None:
-        self.sector, self._book = sector, book
+    """Once its circuits fill `memory` bytes, further large ones go to disk."""
+
+    def __init__(self, sector: Sector, book: Book, memory: int) -> None:
+        self.sector, self._book, self._memory = sector, book, memory
+        self.size, self.annex = 0, Annex()
         stored = book.page(sector.mask, sector.order)
         self.page = stored or Page(settle(sector) if sector.order == Order.plain(sector.family.size) else ())
         if not stored:
@@ -34,20 +42,23 @@ class Shelf:
     @property
     def rules(self) -> Rules:
         if self._rules is None:
-            self.programs = [*filter(None, (compile_plan(self.sector, plan) for plan in self.page.plans))]
+            compiled = (compile_plan(self.sector, plan) for plan in self.page.plans)
+            self.programs = [self._housed(program) for program in compiled if program]
             explored = np.zeros(min(1 << self.sector.family.size, PATTERNS), np.bool_)
             explored[list(self.page.explored)] = True
             self._rules = self._extended(_no_rules(self.sector, explored), self.programs)
         return self._rules
 
-    @property
-    def size(self) -> int:
-        """About how many bytes the programs take."""
-        return sum(program.circuit.rows.nbytes for program in self.programs)
+    def _housed(self, program: Program) -> Program:
+        rows = program.circuit.rows
+        self.size += rows.nbytes
+        if self.size <= self._memory or rows.nbytes < SMALL_CIRCUIT:
+            return program
+        return replace(program, circuit=program.circuit._replace(rows=self.annex.put(rows)))
 
     def release(self) -> None:
         """Forgets the programs. They are compiled again if the sector is swept again."""
-        self._rules, self.programs = None, []
+        self._rules, self.programs, self.size, self.annex = None, [], 0, Annex()
 
     def is_from_book(self, plan: Plan) -> bool:
         return id(plan) in self._from_book
@@ -59,10 +70,12 @@ class Shelf:
                 self._reused.add(id(program.plan))
         return len(self._reused)
 
-    def explore(self, target: Indices, finder: Finder, below: int = len(TIERS)) -> Program | None:
+    def explore(
+        self, target: Indices, find: Callable[[Sector, Indices, Tier], Program | None], below: int = len(TIERS)
+    ) -> Program | None:
         """Looks for a plan in the tiers before `below`, and marks the target's pattern as explored."""
         pattern = sum(1 << line for line, index in enumerate(target) if index not in (0, 1)) % len(self.rules.explored)
-        program = next(filter(None, (self._found(finder, target, tier) for tier in TIERS[:below])), None)
+        program = next(filter(None, (find(self.sector, target, tier) for tier in TIERS[:below])), None)
         if program:
             self._add(program)
             self.page.plans.append(program.plan)
@@ -70,12 +83,6 @@ class Shelf:
         self.page.explored.add(pattern)
         self.touch()
         return program
-
-    def _found(self, finder: Finder, target: Indices, tier: Tier) -> Program | None:
-        plan = finder(self.sector, target, tier)
-        program = compile_plan(self.sector, plan) if plan else None
-        # A beam works modulo a smaller prime, where a plan may hold by accident.
-        return self._found(search, target, tier) if plan and not program and finder is not search else program
 
     def detour(self, target: Indices, numbers: Numbers) -> Program | None:
         """A plan whose pivots do not vanish at the user's point. It serves this run only."""
@@ -88,8 +95,8 @@ class Shelf:
 
     def _add(self, program: Program) -> None:
         rules = self.rules
-        self.programs.append(program)
-        self._rules = self._extended(rules, [program])
+        self.programs.append(self._housed(program))
+        self._rules = self._extended(rules, self.programs[-1:])
 
     def _extended(self, rules: Rules, new: list[Program]) -> Rules:
         if not new:

@@ -21,9 +21,11 @@ Key = TypeVar("Key")
 MAX_CARRIED = 12  # sums that are carried down together; more are cheaper to evaluate from the masters up
 
 
-def record(session: Session, family: Family, integrals: Sequence[Indices], point: Point) -> Trace:
+def record(
+    session: Session, family: Family, integrals: Sequence[Indices], point: Point, programs: bool = True
+) -> Trace:
     """The trace of a sweep of some distinct integrals."""
-    trace, chance = Trace(len(integrals), Spool(session.memory // 8)), random.Random(0)
+    trace, chance = Trace(len(integrals), Spool(session.memory // 8), programs), random.Random(0)
     weights = np.array([chance.randrange(1, GENERIC_PRIME) for _ in integrals], np.int64)
     Sweep(session, family, point, trace).run(integrals, weights[:, None])
     return trace
@@ -60,7 +62,9 @@ def _down(session: Session, family: Family, sums: list[dict[Indices, Rational]],
 def _up(session: Session, family: Family, sums: list[dict[Indices, Rational]], point: Point) -> list[Residues]:
     integrals, modulus = list({indices: None for terms in sums for indices in terms}), Modulus.of(point.prime)
     reduced: dict[Indices, Residues] = {indices: {} for indices in integrals}
-    for positions, masters, block in lift(record(session, family, integrals, point), modulus, session.watch):
+    for positions, masters, block in lift(
+        record(session, family, integrals, point, programs=False), modulus, session.watch
+    ):
         names = [Integral(family.name, master) for master in masters]
         for position, row in zip(positions.tolist(), block, strict=True):
             reduced[integrals[position]] = {m: c for m, c in zip(names, modulus.decode(row), strict=True) if c}

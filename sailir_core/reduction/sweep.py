@@ -121,4 +121,5 @@ class Sweep:
         if not self.trace:
             return []
         stored = self.trace.spool.put(*descent.episodes())
-        return [SectorTrace(name, shelf.sector, shelf.programs, int(descent.counters[ROWS]), left, links, stored)]
+        programs = shelf.programs if self.trace.keeps_programs else []
+        return [SectorTrace(name, shelf.sector, programs, int(descent.counters[ROWS]), left, links, stored)]

@@ -59,6 +59,7 @@ class SectorTrace:
 class Trace:
     targets: int
     spool: Spool
+    keeps_programs: bool  # They can take a gigabyte at five points, and `lift` needs none.
     sectors: list[SectorTrace] = field(default_factory=list)  # highest first
 
 

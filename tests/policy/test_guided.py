@@ -8,9 +8,8 @@ import numpy as np
 import pytest
 
 from sailir_core import api
-from sailir_core.episode.exact import search
 from sailir_core.episode.explain import explain
-from sailir_core.episode.plan import EXACT, TIERS, Plan
+from sailir_core.episode.plan import EXACT, Plan
 from sailir_core.episode.program import compile_plan
 from sailir_core.episode.state import seeded
 from sailir_core.family.integral import dots_of, rank_of, sector_of
@@ -45,9 +44,8 @@ def within(plan, tier):
 def test_the_beams_plans_lower_their_targets_within_the_tier_and_need_every_action(patterns):
     finder, from_beam = Guided(), 0
     for sector, _, tier, exact in patterns:
-        plan = finder(sector, exact.origin, tier)
+        plan = finder(sector, exact, tier).plan
         assert within(plan, tier)
-        assert compile_plan(sector, plan)
         assert (plan.finder == finder.checksum) == bool(plan.search)
         if plan.search:
             from_beam += 1
@@ -58,18 +56,12 @@ def test_the_beams_plans_lower_their_targets_within_the_tier_and_need_every_acti
     assert from_beam >= 20
 
 
-def test_a_tier_without_a_plan_gives_none(patterns):
-    higher = [pattern for pattern in patterns if pattern.tier != TIERS[0]]
-    assert higher
-    assert all(Guided()(sector, plan.origin, TIERS[0]) is None for sector, _, _, plan in higher)
-
-
 def test_a_sector_stops_asking_the_beam_when_its_effort_is_spent(patterns, monkeypatch):
     monkeypatch.setattr(guided, "EFFORT", 3 << 6)
     monkeypatch.setattr(guided, "SLACK", 100)
     sector, _, tier, plan = next(pattern for pattern in patterns if len(pattern.plan.actions) == 1)
     finder = Guided()
-    finders = [finder(sector, plan.origin, tier).finder for _ in range(5)]
+    finders = [finder(sector, plan, tier).plan.finder for _ in range(5)]
     assert finders[0] == finder.checksum
     assert finders[3:] == [EXACT] * 2
     assert sum(finder.spent.values()) <= 3
@@ -98,15 +90,15 @@ def test_torch_is_not_imported_until_a_plan_is_missing():
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
-def test_thrift_finds_a_plan_where_exact_search_does_and_never_a_dearer_one(patterns):
+def test_thrift_finds_cheaper_plans_and_never_a_dearer_one(patterns, monkeypatch):
+    monkeypatch.setattr("sailir_core.policy.thrift.FEWEST_BELOW", 0)
     thrift, cheaper = Thrift(), 0
     for sector, _, tier, exact in patterns:
-        plan, price = thrift.cheapest(sector, exact.origin, tier)
-        assert within(plan, tier)
-        assert compile_plan(sector, plan)
-        assert price <= thrift.price(sector, exact)
-        cheaper += price < thrift.price(sector, exact)
-        assert (thrift(sector, exact.origin, TIERS[0]) is None) == (search(sector, exact.origin, TIERS[0]) is None)
+        program = thrift(sector, exact, tier)
+        assert within(program.plan, tier)
+        saving = thrift.price(sector, compile_plan(sector, exact)) - thrift.price(sector, program)
+        assert saving >= 0
+        cheaper += saving > 0
     assert cheaper
 
 
@@ -126,13 +118,13 @@ def test_the_priced_terms_are_those_of_the_plain_rule(patterns):
         assert np.isfinite(features).all()
 
 
-@pytest.mark.parametrize("finder", [search, Guided()], ids=["exact", "guided"])
-def test_an_explained_episode_ends_in_a_true_rule(topology, patterns, finder):
+@pytest.mark.parametrize("guide", [None, Guided()], ids=["exact", "guided"])
+def test_an_explained_episode_ends_in_a_true_rule(topology, patterns, guide):
     prime = 2**63 - 25
     options = replace(OPTIONS, at={s: Fraction(n + 3) ** 7 for n, s in enumerate(AT)}, prime=prime, strategy="exact")
     point = Point({name: int(value) for name, value in options.at.items()}, prime)
     for sector, _, tier, exact in patterns[:6]:
-        plan, key = finder(sector, exact.origin, tier), sector.order.key
+        plan, key = guide(sector, exact, tier).plan if guide else exact, sector.order.key
         episode = explain(sector, plan, plan.origin, point, False)
         rule = dict(episode.steps[-1].expression)
         assert episode.steps[0].target == plan.origin
