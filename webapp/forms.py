@@ -11,7 +11,7 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest
 
-from sailir_core.errors import InputError
+from sailir_core.api import InputError
 
 
 class UserRequest(HttpRequest):
@@ -70,7 +70,8 @@ class TextFilesField(TextFileField):
 
 def read_upload(upload: UploadedFile, limit: int) -> str:
     try:
-        content = (gzip.open(upload) if str(upload.name).endswith(".gz") else upload).read(limit + 1)
+        file = gzip.GzipFile(fileobj=upload, mode="rb") if str(upload.name).endswith(".gz") else upload
+        content = file.read(limit + 1)
         if len(content) > limit:
             raise forms.ValidationError(f"{upload.name} holds more than the limit of {size_in_words(limit)}.")
         return str(TextField(limit).clean(content.decode()))

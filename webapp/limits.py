@@ -13,6 +13,8 @@ MAX_UPLOAD_MB = _limit("MAX_UPLOAD_MB", 8)  # one list of integrals
 MAX_FAMILY_KB = _limit("MAX_FAMILY_KB", 256)  # each of Kira's two files
 MAX_MODEL_MB = _limit("MAX_MODEL_MB", 64)
 MAX_TARGETS = _limit("MAX_TARGETS", 100_000)
+MAX_WORKERS = _limit("MAX_WORKERS", 64)  # for one reduction
+MAX_EAGER_KB = _limit("MAX_EAGER_KB", 1024)  # of JSON; the other formats of a larger result are written on request
 MAX_QUEUED = _limit("MAX_QUEUED", 100)  # one user's jobs, waiting or running
 # These two are read by each worker, on its own machine.
 MAX_JOB_MB = _limit("MAX_JOB_MB", psutil.virtual_memory().total >> 21)

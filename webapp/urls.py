@@ -28,6 +28,7 @@ urlpatterns = [
     path("reductions/<int:pk>/results/", reductions.results, name="results"),
     path("reductions/<int:pk>/inputs/", reductions.inputs, name="inputs"),
     path("reductions/<int:pk>/download/<slug:name>/", reductions.download, name="download"),
+    path("reductions/<int:pk>/export/<slug:name>/", reductions.export, name="export"),
     path("reductions/<int:pk>/cancel/", reductions.cancel, name="cancel"),
     path("reductions/<int:pk>/retry/", reductions.retry, name="retry"),
     path("reductions/<int:pk>/delete/", reductions.delete, name="delete"),
@@ -42,6 +43,7 @@ urlpatterns = [
     path("api/v1/reductions/<int:pk>", json_api.reduction, name="api-reduction"),
     path("api/v1/reductions/<int:pk>/cancel", json_api.cancel),
     path("api/v1/reductions/<int:pk>/download/<slug:name>", json_api.download, name="api-download"),
+    path("api/v1/reductions/<int:pk>/export/<slug:name>", json_api.export),
     path("admin/login/", accounts.admin_sign_in),
     path("admin/", admin.site.urls),
 ]

@@ -1,6 +1,16 @@
 """The public interface, which the command and the site both use. `docs/python.md` is its manual."""
 
 from sailir_core.api.certificates import certificate, verify
+from sailir_core.api.defining import (
+    MAX_EXCESS,
+    MAX_LINES,
+    NAME,
+    Kinematics,
+    Line,
+    check_job_syntax,
+    external_momenta,
+    missing_numerators,
+)
 from sailir_core.api.derive import derive
 from sailir_core.api.files import (
     examples,
@@ -15,6 +25,7 @@ from sailir_core.api.files import (
     targets_text,
 )
 from sailir_core.api.jobs import load_job, prepare_job, without_unit, write_job
+from sailir_core.api.kernels import load_kernels
 from sailir_core.api.models import (
     SHIPPED_MODEL,
     ModelInfo,
@@ -25,7 +36,11 @@ from sailir_core.api.models import (
     train,
     worked_example,
 )
+from sailir_core.api.numbering import export_numbered, parse_numbered
+from sailir_core.api.packs import pack, packed_json, packed_reductions, unpack
+from sailir_core.api.parts import join_parts, reduce_part
 from sailir_core.api.reducing import STRATEGIES, Options, masters, nonzero_sectors, reduce
+from sailir_core.api.remote import RemoteEpisodes, run_episode
 from sailir_core.api.symbolic import Tape, coefficient_sympy, record_tape, to_sympy
 from sailir_core.episode.record import Episode
 from sailir_core.errors import Cancelled, InputError
@@ -41,6 +56,9 @@ from sailir_core.reduction.watch import Event, Note, Progress, SectorDone, Stats
 
 __all__ = [
     "FORMATS",
+    "MAX_EXCESS",
+    "MAX_LINES",
+    "NAME",
     "SHIPPED_MODEL",
     "STRATEGIES",
     "Cancelled",
@@ -50,12 +68,15 @@ __all__ = [
     "InputError",
     "Integral",
     "Job",
+    "Kinematics",
+    "Line",
     "ModelInfo",
     "Note",
     "Options",
     "Progress",
     "Rational",
     "Reduction",
+    "RemoteEpisodes",
     "Result",
     "SectorDone",
     "Stats",
@@ -68,6 +89,7 @@ __all__ = [
     "Watch",
     "book_name",
     "certificate",
+    "check_job_syntax",
     "coefficient_latex",
     "coefficient_sympy",
     "coefficient_text",
@@ -75,24 +97,36 @@ __all__ = [
     "evaluate",
     "examples",
     "export",
+    "export_numbered",
+    "external_momenta",
+    "join_parts",
     "load_family",
     "load_job",
+    "load_kernels",
     "load_result",
     "masters",
     "merge_books",
+    "missing_numerators",
     "model_info",
     "nonzero_sectors",
+    "pack",
+    "packed_json",
+    "packed_reductions",
     "parse_family",
     "parse_job",
+    "parse_numbered",
     "parse_point",
     "parse_preferred",
     "parse_targets",
     "prepare_job",
     "record_tape",
     "reduce",
+    "reduce_part",
+    "run_episode",
     "targets_text",
     "to_sympy",
     "train",
+    "unpack",
     "verify",
     "without_unit",
     "worked_example",

@@ -109,7 +109,7 @@ def test_a_stored_file_comes_back_whole(submit, tmp_path, monkeypatch, size):
     async def read():
         return b"".join([part async for part in job.read("file")])
 
-    monkeypatch.setattr(models, "PART_BYTES", 10)
+    monkeypatch.setattr(models, "BLOCK_BYTES", 10)
     submit()
     job = Job.objects.claim("a")
     (tmp_path / "file").write_bytes(bytes(range(size)))

@@ -13,7 +13,7 @@ from sailir_core import api
 from sailir_core.cli.site import PYTHON, environment
 from sailir_core.family.rational import residue
 from webapp import limits
-from webapp.jobs.models import Event, Part
+from webapp.jobs.models import Block, Event
 from webapp.reductions.models import Reduction, Row
 
 PRIME = 2**31 - 1
@@ -40,6 +40,26 @@ def test_a_reduction_has_the_known_coefficient_in_every_format(alice, submit, wo
         response = alice.get(f"/reductions/{reduction.pk}/download/{file['key']}/")
         assert response["Content-Disposition"].startswith("attachment")
         assert len(body(response)) == file["size"] > 0
+
+
+def test_a_large_result_is_written_in_other_formats_on_request(alice, bob, submit, work, body, monkeypatch):
+    def download(reduction, name):
+        return alice.get(f"/reductions/{reduction.pk}/download/{name}/")
+
+    fields = {"targets": "{{7,{2,1,1,1}}, {7,{3,1,2,-2}}}", "at": "", "prime": ""}
+    small = submit(**fields)
+    work()
+    monkeypatch.setattr(limits, "MAX_EAGER_KB", 0)
+    large, sums = submit(**fields), submit(targets="x = 2*box[2,1,1,1];")
+    work()
+    assert download(large, "fire").status_code == download(large, "pack").status_code == 404
+    assert bob.post(f"/reductions/{large.pk}/export/fire/").status_code == 404
+    others = [name for name in api.FORMATS if name != "json"]
+    for reduction, name in [(large, "fire"), (sums, "fire"), *((large, name) for name in others)]:
+        alice.post(f"/reductions/{reduction.pk}/export/{name}/")
+    work()
+    assert all(body(download(large, name)) == body(download(small, name)) for name in others)
+    assert "single integrals only" in alice.get(f"/reductions/{sums.pk}/results/").text
 
 
 def test_symbolic_coefficients_and_a_preferred_basis(submit, work, terms):
@@ -172,7 +192,7 @@ def test_cancel_retry_and_delete(alice, submit, work, terms):
     assert (first.state, first.events.count()) == ("cancelled", 0)
     assert terms(second) and second.command_line() == first.command_line()
     alice.post(f"/reductions/{second.pk}/delete/")
-    assert not any(model.objects.exists() for model in (Event, Part, Row))
+    assert not any(model.objects.exists() for model in (Event, Block, Row))
 
 
 def test_a_second_run_replays_the_book_that_the_first_left_in_the_database(submit, work):

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import Request
@@ -42,6 +43,14 @@ def frozen(site, workers=None):
     return job, process
 
 
+def birth(process):
+    return process.create_time(), process.pid
+
+
+def helpers(site, job):
+    return site.api(f"reductions/{job}")["progress"].get("helpers")
+
+
 def is_right(answer):
     return answer[0]["terms"]["box[1,1,1,1]"] == "1008"  # -(d-5)/s
 
@@ -71,6 +80,26 @@ def test_after_kill_9_a_reduction_finishes_by_itself_once(site, expected, victim
     assert (events, status) == site.watch(job)
     assert status["attempt"] == attempts == sum(event["type"] == "start" for event in events)
     until(lambda: not alive([process]), 10)
+
+
+def test_two_workers_share_a_reduction_and_one_may_die(site, tmp_path):
+    parts = LONG | {"targets": [f"trianglebox[{a},2,3,3,2,{5 - a},-9]" for a in range(1, 5)]}
+    paper = BOX | {"targets": "box[2,1,1,2]", "at": "d=41,s=3,t=17", "strategy": "paper", "beam_width": 2}
+    with Site(tmp_path, workers=2, MAX_SILENCE_SECONDS=3) as pair:
+        # A worker starts dramatiq's threads once it is ready.
+        until(lambda: sum(worker.num_threads() > 2 for worker in pair.services("work$")) == 2)
+        pair.sign_in()
+        for request in (paper, parts):
+            job = pair.submit(**request, workers=2)
+            own, _ = until(lambda: len(found := pair.computing()) == 2 and sorted(found, key=birth), pause=0.02)
+            own.suspend()
+            (helper,) = until(partial(helpers, pair, job))
+            if request is parts:
+                psutil.Process(int(helper.rpartition(":")[2])).kill()
+            own.resume()
+            assert pair.answer(job) == site.answer(site.submit(**request | {"strategy": "exact"}))
+            assert pair.watch(job)[1]["attempt"] == 1
+            until(lambda: not pair.computing())
 
 
 def test_a_job_submitted_while_the_broker_is_dead_is_done(site):

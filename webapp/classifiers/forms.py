@@ -6,8 +6,8 @@ from django import forms
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 
-from sailir_core.api import models as classifier
-from sailir_core.errors import InputError
+from sailir_core import api
+from sailir_core.api import InputError
 from webapp import limits
 from webapp.classifiers.models import Comparison, ModelVersion, Training
 from webapp.jobs.models import Job
@@ -56,7 +56,7 @@ class TrainingForm(JobForm):
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        portable, paper = (classifier.TrainSettings.of_preset(preset) for preset in Training.Preset.values)
+        portable, paper = (api.TrainSettings.of_preset(preset) for preset in Training.Preset.values)
         for name in self.fields.keys() & set(Training.SETTINGS):
             self.fields[
                 name

@@ -9,7 +9,6 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models, transaction
 
 from sailir_core import api
-from sailir_core.api import models as classifier
 from webapp.classifiers import tasks
 from webapp.jobs.child import Task
 from webapp.jobs.models import Job
@@ -58,7 +57,7 @@ class ModelVersion(models.Model):
         return f"{self.name} ({self.checksum[:8]})"
 
     def read_from(self, path: Path) -> None:
-        info = classifier.model_info(path)
+        info = api.model_info(path)
         self.weights, self.checksum, self.parameters = path.read_bytes(), info.checksum, info.parameters
         self.settings, self.families, self.metrics = info.settings, info.families, info.metrics
 
@@ -77,7 +76,7 @@ class ModelVersion(models.Model):
     def install_shipped(cls) -> None:
         """This release's model becomes the default, unless someone has chosen their own."""
         version = cls(name="Shipped model")
-        version.read_from(classifier.SHIPPED_MODEL)
+        version.read_from(api.SHIPPED_MODEL)
         if known := cls.objects.filter(checksum=version.checksum).first():
             version = known
         else:
@@ -124,15 +123,13 @@ class Training(Job):
         except api.InputError as error:
             raise ValidationError(error.reason) from None
 
-    def train_settings(self, start_from: Path | None = None) -> classifier.TrainSettings:
+    def train_settings(self, start_from: Path | None = None) -> api.TrainSettings:
         given = {name: value for name in self.SETTINGS if (value := getattr(self, name)) is not None}
-        return classifier.TrainSettings.of_preset(self.preset, start_from=start_from, **given)
+        return api.TrainSettings.of_preset(self.preset, start_from=start_from, **given)
 
     def prepare(self, folder: Path) -> Task:
         settings = self.train_settings(self.start_from.write_to(folder) if self.start_from else None)
-        return partial(
-            tasks.train, [(families, kinematics) for _, families, kinematics in self.sources], settings, folder
-        )
+        return partial(tasks.train, [(families, kinematics) for _, families, kinematics in self.sources], settings)
 
     def keep(self, folder: Path, outcome: Any) -> None:
         version = ModelVersion(name=self.name)

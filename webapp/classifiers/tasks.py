@@ -6,17 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from sailir_core import api
-from sailir_core.api import models as classifier
 from webapp.jobs.child import Report
 
 TRAINED = "trained.safetensors"
 POINTS = 400  # on the curve of the training loss
 
 
-def train(files: list[tuple[str, str]], settings: classifier.TrainSettings, folder: Path, report: Report) -> None:
+def train(files: list[tuple[str, str]], settings: api.TrainSettings, report: Report) -> None:
     plotted = -1
 
-    def on_metrics(metrics: classifier.TrainMetrics) -> None:
+    def on_metrics(metrics: api.TrainMetrics) -> None:
         nonlocal plotted
         report.progress(stage=metrics.stage, done=metrics.done, total=metrics.total)
         point = metrics.done * POINTS // metrics.total
@@ -29,12 +28,12 @@ def train(files: list[tuple[str, str]], settings: classifier.TrainSettings, fold
             )
 
     topologies = [api.parse_family(*pair) for pair in files]
-    classifier.train(topologies, folder / TRAINED, settings, on_metrics, report.cancel)
+    api.train(topologies, report.folder / TRAINED, settings, on_metrics, report.cancel)
 
 
 def compare(files: tuple[str, str], models: list[Path], patterns: int, width: int, report: Report) -> list[Any]:
     topology, scores = api.parse_family(*files), []
     for done, model in enumerate(models):
         report.progress(stage="evaluate", done=done, total=len(models))
-        scores.append(classifier.evaluate(model, topology, patterns=patterns, beam_width=width, cancel=report.cancel))
+        scores.append(api.evaluate(model, topology, patterns=patterns, beam_width=width, cancel=report.cancel))
     return scores

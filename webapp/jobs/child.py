@@ -15,10 +15,10 @@ from typing import Any, Literal
 
 import psutil
 
-from sailir_core.errors import Cancelled, InputError
+from sailir_core.api import Cancelled, InputError
 
-# What a child sends: an entry for the log (as JSON), its latest progress, and last of all how it ended.
-Message = tuple[Literal["event", "progress", "done", "failed"], Any]
+# What a child sends: an entry for the log (as JSON), its latest progress, a call, and last of all how it ended.
+Message = tuple[Literal["event", "progress", "call", "done", "failed"], Any]
 GRACE_SECONDS = 1.0  # for a child that is asked to stop to save the plans that it found
 
 context = multiprocessing.get_context("forkserver")
@@ -28,9 +28,9 @@ context.set_forkserver_preload(["webapp.jobs.preload"])
 class Report:
     """A task's way to its worker."""
 
-    def __init__(self, pipe: Connection) -> None:
-        self.cancel = threading.Event()
-        self._pipe, self._lock = pipe, threading.Lock()
+    def __init__(self, pipe: Connection, folder: Path) -> None:
+        self.cancel, self.folder = threading.Event(), folder
+        self._pipe, self._lock, self._calling = pipe, threading.Lock(), threading.Lock()
 
     def event(self, type: str, **fields: Any) -> None:
         self.send(("event", event_text(type, **fields)))
@@ -38,8 +38,17 @@ class Report:
     def progress(self, **fields: Any) -> None:
         self.send(("progress", fields))
 
+    def call(self, method: str, *arguments: Any) -> Any:
+        """Calls a method of the worker's `Exchange`."""
+        with self._calling:
+            self.send(("call", (method, arguments)))
+            try:
+                return self._pipe.recv()
+            except (EOFError, ConnectionError):
+                raise Cancelled from None
+
     def send(self, message: Message) -> None:
-        with self._lock, suppress(BrokenPipeError):  # the worker stops listening before it stops us
+        with self._lock, suppress(ConnectionError):  # the worker stops listening before it stops us
             self._pipe.send(message)
 
 
@@ -59,7 +68,7 @@ def warm_up() -> None:
 
 class Child:
     def __init__(self, task: Task, scratch: Path) -> None:
-        self.pipe, theirs = context.Pipe(duplex=False)
+        self.pipe, theirs = context.Pipe()
         self.process = context.Process(target=_main, args=(task, scratch, theirs))
         self.process.start()
         theirs.close()
@@ -88,7 +97,7 @@ def _main(task: Task, scratch: Path, pipe: Connection) -> None:
     os.setsid()
     os.nice(5)  # pages and heartbeats go first
     tempfile.tempdir = str(scratch)  # which the worker clears, however this process ends
-    report = Report(pipe)
+    report = Report(pipe, scratch)
     signal.signal(signal.SIGTERM, lambda *_: report.cancel.set())
     threading.Thread(target=_end_with_worker, daemon=True).start()
     try:

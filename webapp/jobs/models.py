@@ -13,14 +13,15 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import models, transaction
-from django.db.models import Case, F, Q, When
+from django.db.models import Case, F, Q, Sum, When
 from django.db.models.functions import Now
 
 from webapp import limits
 from webapp.jobs.child import Task
+from webapp.jobs.crew import PIECE
 from webapp.jobs.wake import wake_viewers
 
-PART_BYTES = 4 << 20
+BLOCK_BYTES = 4 << 20
 
 
 class Lost(Exception):
@@ -43,10 +44,10 @@ class Jobs(models.QuerySet[Kind]):
         return self.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
 
     def claim(self, worker: str) -> Job | None:
-        """Takes the next job: quick kinds first, then those of users who have nothing running, then the oldest."""
+        """Takes the next job: quick kinds, then those of users with nothing running, then the oldest, then helpers."""
         served = self.filter(state=Job.State.RUNNING, owner__isnull=False).values("owner")
-        turn = Case(When(quick=True, then=0), When(owner__in=served, then=2), default=1)
-        while job := self.filter(state=Job.State.QUEUED).order_by(turn, "pk").first():
+        turns = When(quick=True, then=0), When(parent__isnull=False, then=3), When(owner__in=served, then=2)
+        while job := self.filter(state=Job.State.QUEUED).order_by(Case(*turns, default=1), "pk").first():
             unclaimed = self.filter(pk=job.pk, state=Job.State.QUEUED, attempt=job.attempt)
             changes = {"worker": worker, "started": Now(), "heartbeat": Now(), "progress": {}}
             if unclaimed.update(state=Job.State.RUNNING, attempt=job.attempt + 1, **changes):
@@ -56,9 +57,9 @@ class Jobs(models.QuerySet[Kind]):
 
     def recover(self) -> None:
         silent = self.filter(heartbeat__lt=Now() - timedelta(seconds=limits.MAX_SILENCE_SECONDS))
-        for pk in list(silent.filter(state=Job.State.RUNNING).values_list("pk", flat=True)):
-            silent.filter(pk=pk).lose()
-            wake_viewers(pk)
+        for job in list(silent.filter(state=Job.State.RUNNING)):
+            silent.filter(pk=job.pk).lose()
+            job.settle()
 
     def lose(self) -> None:
         """Running jobs go back to the queue, unless this keeps happening to them."""
@@ -84,6 +85,7 @@ class Job(models.Model):
     QUICK: ClassVar[bool] = False
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, editable=False)
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="helpers", editable=False)
     kind = models.CharField(max_length=20, editable=False)
     quick = models.BooleanField(default=False, editable=False)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True, editable=False)
@@ -110,7 +112,7 @@ class Job(models.Model):
 
     @staticmethod
     def check_room(owner: User) -> None:
-        if Job.objects.filter(owner=owner).unfinished().count() >= limits.MAX_QUEUED:
+        if Job.objects.filter(owner=owner, parent=None).unfinished().count() >= limits.MAX_QUEUED:
             raise ValidationError(
                 f"You have {limits.MAX_QUEUED} jobs waiting or running, which is the limit. "
                 "Wait for one to end, or cancel one.",
@@ -122,7 +124,7 @@ class Job(models.Model):
 
         self.kind, self.quick = str(self._meta.model_name), self.QUICK
         with transaction.atomic():
-            if self.owner:
+            if self.owner and not self.parent_id:
                 # The lock makes one user's simultaneous submissions count each other.
                 self.check_room(User.objects.select_for_update().get(pk=self.owner.pk))
             self.save()
@@ -131,6 +133,14 @@ class Job(models.Model):
     def cancel(self) -> None:
         """Its worker finds out at the next heartbeat."""
         Job.objects.filter(pk=self.pk).unfinished().update(state=Job.State.CANCELLED, finished=Now())
+        self.settle()
+
+    def settle(self) -> None:
+        """After a change of state. A job that has ended needs no more help, and none of its pieces."""
+        if Job.objects.filter(pk=self.pk, finished__isnull=False).exists() and self.pieces.exists():
+            self.helpers.unfinished().update(state=Job.State.CANCELLED, finished=Now())
+            Block.objects.filter(Q(job=self.pk) | Q(job__parent=self.pk), name__startswith=PIECE).delete()
+            self.pieces.all().delete()
         wake_viewers(self.pk)
 
     def discard(self) -> None:
@@ -154,23 +164,43 @@ class Job(models.Model):
             yield
 
     def store(self, path: Path) -> None:
-        """Keeps a file for download, in parts, so that neither side holds all of it in memory."""
+        """Keeps a file for download, in blocks, so that neither side holds all of it in memory."""
         with self.held():
-            self.parts.filter(name=path.name).delete()
+            self.blocks.filter(name=path.name).delete()
         with path.open("rb") as file:
-            for _ in range(path.stat().st_size // PART_BYTES + 1):
-                block = file.read(PART_BYTES)
-                content = zlib.compress(block, 1)
+            for _ in range(path.stat().st_size // BLOCK_BYTES + 1):
+                plain = file.read(BLOCK_BYTES)
+                content = zlib.compress(plain, 1)
                 with self.held():
-                    self.parts.create(name=path.name, size=len(block), content=content)
+                    self.blocks.create(name=path.name, size=len(plain), content=content)
+
+    def sizes(self) -> dict[str, int]:
+        return dict(self.blocks.values_list("name").annotate(Sum("size")))
+
+    def fetch(self, keeper: int, path: Path) -> None:
+        """Writes out the file of that name which a job has stored."""
+        blocks = Block.objects.filter(job=keeper, name=path.name).order_by("pk")
+        with path.open("wb") as file:
+            for pk in list(blocks.values_list("pk", flat=True)):
+                with self.held():
+                    content = blocks.get(pk=pk).content
+                file.write(zlib.decompress(content))
 
     async def read(self, name: str) -> AsyncIterator[bytes]:
-        parts = self.parts.filter(name=name).order_by("pk")
-        for pk in [pk async for pk in parts.values_list("pk", flat=True)]:
-            yield zlib.decompress((await parts.aget(pk=pk)).content)
+        blocks = self.blocks.filter(name=name).order_by("pk")
+        for pk in [pk async for pk in blocks.values_list("pk", flat=True)]:
+            yield zlib.decompress((await blocks.aget(pk=pk)).content)
 
     def prepare(self, folder: Path) -> Task:
         """Lays out the inputs in an empty folder, and returns what a child process is to call."""
+        raise NotImplementedError
+
+    @property
+    def helpers_wanted(self) -> int:
+        """How many other workers may do the pieces that its child offers."""
+        return 0
+
+    def new_helper(self) -> Job:
         raise NotImplementedError
 
     def salvage(self, folder: Path) -> None:
@@ -181,7 +211,6 @@ class Job(models.Model):
 
     def keep(self, folder: Path, outcome: Any) -> None:
         """Stores the outcome, in the transaction that marks the job done."""
-        raise NotImplementedError
 
 
 class Event(models.Model):
@@ -195,10 +224,28 @@ class Event(models.Model):
         constraints = (models.UniqueConstraint(fields=["job", "number"], name="one_event_per_number"),)
 
 
-class Part(models.Model):
-    """A compressed piece of a file that a job made."""
+class Block(models.Model):
+    """A compressed block of a file that a job made."""
 
-    job = models.ForeignKey(Job, models.CASCADE, related_name="parts")
+    job = models.ForeignKey(Job, models.CASCADE, related_name="blocks", db_index=False)
     name = models.CharField(max_length=100)
     size = models.PositiveIntegerField()
     content = models.BinaryField()
+
+    class Meta:
+        indexes = (models.Index(fields=["job", "name"]),)
+
+
+class Piece(models.Model):
+    """A share of a running job. The job that takes it stores the answer, as a file of the piece's name."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="pieces", db_index=False)
+    name = models.CharField(max_length=100)
+    question = models.TextField()
+    taker = models.ForeignKey(Job, models.CASCADE, null=True, related_name="+")
+    attempt = models.PositiveIntegerField(default=0)  # the taker's
+    done = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["job", "name"], name="one_piece_per_name"),)
+        indexes = (models.Index(fields=["job", "done"]),)

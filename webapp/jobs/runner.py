@@ -13,9 +13,10 @@ from django.db import InterfaceError, OperationalError
 from django.db.models import Max
 from django.db.models.functions import Now
 
-from sailir_core.errors import InputError
+from sailir_core.api import InputError
 from webapp import limits
 from webapp.jobs.child import Child, event_text
+from webapp.jobs.exchange import Exchange
 from webapp.jobs.models import Event, Job, Lost
 from webapp.jobs.wake import wake_viewers
 
@@ -44,7 +45,7 @@ def perform(claimed: Job) -> None:
         pass
     except Interrupted:
         claimed.as_claimed().update(state=Job.State.QUEUED)
-    except EOFError:  # something killed the child
+    except (EOFError, ConnectionError):  # something killed the child
         claimed.as_claimed().lose()
     except (OperationalError, InterfaceError):
         raise  # the database is away; the job is recovered when its heartbeat is missed
@@ -53,12 +54,12 @@ def perform(claimed: Job) -> None:
             logger.exception("job %s failed", claimed.pk)
             error = Failed(f"An internal error ({type(error).__name__}) stopped it. The worker's log has more.")
         claimed.as_claimed().update(state=Job.State.FAILED, error=str(error), finished=Now())
-    wake_viewers(claimed.pk)
+    claimed.settle()
 
 
 class Run:
     def __init__(self, job: Job, folder: Path) -> None:
-        self.job, self.folder = job, folder
+        self.job, self.folder, self.exchange = job, folder, Exchange(job, folder)
         self.start = time.monotonic()
         self.logged: int = job.events.aggregate(last=Max("number"))["last"] or 0
         self.waiting = [event_text("start", attempt=job.attempt, worker=job.worker)]
@@ -91,6 +92,8 @@ class Run:
                         self.waiting.append(text)
                     case "progress", progress:
                         self.progress = progress
+                    case "call", (method, arguments):
+                        child.pipe.send(getattr(self.exchange, method)(*arguments))
                     case "failed", reason:
                         raise Failed(reason)
                     case "done", outcome:
@@ -108,14 +111,19 @@ class Run:
     def beat(self, last: bool = False) -> None:
         elapsed = time.monotonic() - self.start
         self.peak_mb = max(self.peak_mb, self.memory_mb)
+        memory: dict[str, Any] = {"memory_mb": self.memory_mb}
+        if self.job.helpers_wanted:
+            running = self.job.helpers.filter(state=Job.State.RUNNING, progress__memory_mb__gt=0)
+            memory["helpers"] = dict(running.values_list("worker", "progress__memory_mb"))
         if last or elapsed >= self.next_sample:
             self.next_sample = elapsed * (1 + SAMPLE_GROWTH)
             counts = {name: self.progress.get(name, 0) for name in ("frontier", "episodes")}
             # The peak since the last sample, so that thinning hides no spike.
-            self.waiting.append(event_text("sample", seconds=round(elapsed, 2), memory_mb=self.peak_mb, **counts))
+            sample = counts | memory | {"seconds": round(elapsed, 2), "memory_mb": self.peak_mb}
+            self.waiting.append(event_text("sample", **sample))
             self.peak_mb = 0
         events = [Event(job=self.job, number=n, text=text) for n, text in enumerate(self.waiting, self.logged + 1)]
-        with self.job.held(progress=self.progress | {"memory_mb": self.memory_mb}):
+        with self.job.held(progress=self.progress | memory):
             Event.objects.bulk_create(events)
         self.logged += len(events)
         self.waiting.clear()

@@ -9,22 +9,21 @@ from django.contrib.auth.models import User
 from flint import fmpz
 
 from sailir_core import api
+from sailir_core.api import InputError
 from sailir_core.api.reducing import MAX_PRIME, MIN_MEMORY_MB, MIN_PRIME
-from sailir_core.errors import InputError
-from sailir_core.formats.document import parse_yaml
 from webapp import limits
 from webapp.classifiers.models import ModelVersion
 from webapp.forms import Styled, TextField, TextFileField, TextFilesField, code, size_in_words
 from webapp.reductions.models import Reduction
-from webapp.reductions.tasks import check_count
+from webapp.reductions.request import check_count
 from webapp.topologies.models import Topology
 
 LIST_BYTES = limits.MAX_UPLOAD_MB << 20
 QUICK_TO_READ = 256 << 10  # a longer list is left to a worker, which reports any error in it
 SUGGESTED_PRIME = 2**31 - 1
 OWN_FIELDS: dict[str, tuple[str, ...]] = {
-    Reduction.Mode.TARGETS: ("targets", "targets_file", "certificate"),
-    Reduction.Mode.JOB: ("job_file", "job_uploads", "job_lists", "certificate"),
+    Reduction.Mode.TARGETS: ("targets", "targets_file", "certificate", "workers"),
+    Reduction.Mode.JOB: ("job_file", "job_uploads", "job_lists", "certificate", "workers"),
     Reduction.Mode.DERIVE: ("derive_by",),
 }
 
@@ -85,6 +84,14 @@ class ReductionForm(Styled, forms.Form):
     certificate = forms.BooleanField(label="Write a certificate for sailir verify", required=False)
     threads = forms.IntegerField(label="Threads", required=False, min_value=1, max_value=256)
     max_memory_mb = forms.IntegerField(label="Memory, in MB", required=False, min_value=MIN_MEMORY_MB, max_value=10**8)
+    workers = forms.IntegerField(
+        label="Workers",
+        required=False,
+        min_value=1,
+        max_value=limits.MAX_WORKERS,
+        widget=forms.NumberInput({"placeholder": "1"}),
+        help_text="Several share out the targets, or the episodes of the published method.",
+    )
 
     def __init__(self, owner: User, topology: Topology, mode: str, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -141,7 +148,7 @@ class ReductionForm(Styled, forms.Form):
                 self.caption = str(targets[0])[:250] + f" and {len(targets) - 1:,} more" * (len(targets) > 1)
 
     def _read_job(self) -> None:
-        """Only its syntax: a job's ranges may hold millions of integrals, so a worker reads the rest."""
+        """Only its syntax. A worker reads the rest."""
         data = self.cleaned_data
         uploads = data.get("job_uploads", {})
         jobs = [name for name, text in uploads.items() if re.search(r"^ *jobs[ \t]*:", text, re.MULTILINE)]
@@ -157,7 +164,7 @@ class ReductionForm(Styled, forms.Form):
             data["job_lists"] = lists
         if "job_file" in data and not self.has_error("job_uploads"):
             with self.blame("job_file"):
-                parse_yaml(data["job_file"], "jobs.yaml").fields("the job file", ["jobs"])
+                api.check_job_syntax(data["job_file"])
 
     def clean(self) -> dict[str, Any]:
         data, parsed = self.cleaned_data, api.parse_family(*self.topology.files)

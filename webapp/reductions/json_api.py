@@ -102,6 +102,14 @@ def cancel(request: UserRequest, pk: int) -> JsonResponse:
     return JsonResponse(_describe(views.own(request, pk)))
 
 
+@endpoint("POST")
+def export(request: UserRequest, pk: int, name: str) -> JsonResponse:
+    try:
+        return JsonResponse(_describe(views.ask_for(request, pk, name)), status=202)
+    except forms.ValidationError as error:
+        raise Refused({"request": error.messages}, 429) from None
+
+
 download = endpoint("GET")(views.download)
 
 
@@ -160,7 +168,9 @@ def _describe(reduction: Reduction) -> dict[str, Any]:
         "model": reduction.model.checksum if reduction.model else None,
         "summary": reduction.summary,
         "page": reduction.get_absolute_url(),
-        "downloads": {
-            name: reverse("api-download", args=[reduction.pk, name]) for name in views.download_sizes(reduction)
+        "downloads": {name: reverse("api-download", args=[reduction.pk, name]) for name in reduction.downloads()},
+        "on_request": {
+            name: job and {"state": job.state, "error": job.error or None}
+            for name, job in reduction.on_request().items()
         },
     }

@@ -2,20 +2,23 @@ from __future__ import annotations
 
 import json
 import shlex
-from functools import partial
+from contextlib import suppress
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path, PurePath
 from typing import Any
 
-from django.db import models
+from django.db import IntegrityError, models
 from django.urls import reverse
 
 from sailir_core import api
+from webapp import limits
 from webapp.archives import config_files, file_stem
 from webapp.classifiers.models import ModelVersion
 from webapp.jobs.child import Task
 from webapp.jobs.models import Job
-from webapp.reductions import tasks
+from webapp.reductions import outputs, sharing, tasks
+from webapp.reductions.request import Request, is_inside
 from webapp.topologies.models import FamilyJob, Topology
 
 ROWS_PER_WRITE = 500
@@ -32,7 +35,7 @@ class Reduction(FamilyJob):
     # What the submit form and the JSON API set, and what a retry copies.
     CHOICES = (
         *("targets", "job_file", "job_lists", "derive_by", "at", "prime", "symmetries", "preferred", "strategy"),
-        *("model", "beam_width", "fresh_book", "keep_scale", "certificate", "threads", "max_memory_mb"),
+        *("model", "beam_width", "fresh_book", "keep_scale", "certificate", "threads", "max_memory_mb", "workers"),
     )
 
     class Mode(models.TextChoices):
@@ -60,6 +63,7 @@ class Reduction(FamilyJob):
     certificate = models.BooleanField(default=False)
     threads = models.PositiveIntegerField(null=True)
     max_memory_mb = models.PositiveIntegerField(null=True)
+    workers = models.PositiveIntegerField(null=True)
     summary = models.JSONField(null=True)
 
     def __str__(self) -> str:
@@ -77,13 +81,13 @@ class Reduction(FamilyJob):
         return f"modulo {self.prime}" if self.prime else "exact, with values set" if self.at else "symbolic"
 
     def file_name(self, download: str) -> str:
-        suffix = {**api.FORMATS, tasks.CERTIFICATE: "-certificate.jsonl", tasks.KIRA: "-results.zip"}[download]
+        suffix = {**api.FORMATS, outputs.CERTIFICATE: "-certificate.jsonl", outputs.KIRA: "-results.zip"}[download]
         return f"{file_stem(self.name)}-{self.pk}{suffix}"
 
     def inputs(self) -> dict[str, str | bytes]:
         paths = self.summary["job_paths"] if self.summary else {}
         lists = {paths.get(name, name): text for name, text in self.job_lists.items()}
-        files: dict[str, str | bytes] = {path: text for path, text in lists.items() if tasks.is_inside(PurePath(path))}
+        files: dict[str, str | bytes] = {path: text for path, text in lists.items() if is_inside(PurePath(path))}
         named = {"targets.txt": self.targets, "jobs.yaml": self.job_file, "sailir-masters.txt": self.preferred}
         files |= {name: text for name, text in named.items() if text.strip()} | config_files(*self.files)
         if self.model and not self.model.shipped:
@@ -113,7 +117,39 @@ class Reduction(FamilyJob):
         }
         return shlex.join(words + [flag for flag, wanted in flags.items() if wanted])
 
+    def downloads(self) -> dict[str, tuple[Job, int]]:
+        """The job that keeps each file, and its size."""
+        keepers = [self, *self.exports.filter(state=Job.State.DONE)] if self.state == Job.State.DONE else []
+        found = {name: (job, size) for job in keepers for name, size in job.sizes().items()}
+        return {name: found[name] for name in (outputs.KIRA, *api.FORMATS, outputs.CERTIFICATE) if name in found}
+
+    def on_request(self) -> dict[str, Export | None]:
+        """The formats that are not written yet, each with the job that is to write it, if someone has asked."""
+        exports = {export.format: export for export in self.exports.all()}
+        found = {name: exports.get(name) for name in (self.summary["on_request"] if self.summary else ())}
+        return {name: export for name, export in found.items() if not export or export.state != Job.State.DONE}
+
+    def ask_for(self, format: str) -> None:
+        self.exports.filter(format=format, state=Job.State.FAILED).delete()
+        with suppress(IntegrityError):  # it has been asked for already
+            Export(owner=self.owner, source=self, format=format).submit()
+
+    def discard(self) -> None:
+        for export in self.exports.all():
+            export.discard()
+        super().discard()
+
+    @property
+    def helpers_wanted(self) -> int:
+        return (self.workers or 1) - 1
+
+    def new_helper(self) -> Helper:
+        return Helper(owner=self.owner, parent=self)
+
     def prepare(self, folder: Path) -> Task:
+        return partial(tasks.reduce, self.request(folder))
+
+    def request(self, folder: Path) -> Request:
         options = api.Options(
             prime=self.prime,
             symmetries=self.symmetries,
@@ -125,21 +161,53 @@ class Reduction(FamilyJob):
             max_memory_mb=self.max_memory_mb,
             book=self.lend_books(folder),
         )
-        asked = {name: getattr(self, name) for name in self.CHOICES if name in tasks.Request.__annotations__}
-        return partial(tasks.reduce, tasks.Request(self.files, options, **asked), folder)
+        asked = {name: getattr(self, name) for name in self.CHOICES if name in Request.__annotations__}
+        return Request(self.files, options, eager_bytes=limits.MAX_EAGER_KB << 10, **asked)
 
     def collect(self, folder: Path) -> None:
-        for path in (folder / tasks.DOWNLOADS).iterdir():
+        for path in (folder / outputs.DOWNLOADS).iterdir():
             self.store(path)
         with self.held():
             self.rows.all().delete()  # an earlier attempt may have got this far
-        with (folder / tasks.ROWS).open() as lines:
+        with (folder / outputs.ROWS).open() as lines:
             while rows := [Row(reduction=self, **json.loads(line)) for line in islice(lines, ROWS_PER_WRITE)]:
                 with self.held():
                     Row.objects.bulk_create(rows)
 
     def keep(self, folder: Path, outcome: Any) -> None:
         Reduction.objects.filter(pk=self.pk).update(summary=outcome)
+
+
+class Helper(Job):
+    """Another worker's share in a reduction, which is its parent."""
+
+    @cached_property
+    def helped(self) -> Reduction:
+        return Reduction.objects.get(pk=self.parent_id or 0)
+
+    def prepare(self, folder: Path) -> Task:
+        return partial(sharing.help_with, self.helped.request(folder))
+
+    def salvage(self, folder: Path) -> None:
+        self.helped.salvage(folder)
+
+
+class Export(Job):
+    """Writes a large result in one more format."""
+
+    source = models.ForeignKey(Reduction, models.CASCADE, related_name="exports")
+    format = models.CharField(max_length=20)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["source", "format"], name="one_export_per_format"),)
+
+    def prepare(self, folder: Path) -> Task:
+        assert self.source.summary
+        self.fetch(self.source.pk, folder / outputs.PACK)
+        return partial(tasks.export, self.source.files, self.format, self.source.summary["problems"])
+
+    def collect(self, folder: Path) -> None:
+        self.store(folder / self.format)
 
 
 class Row(models.Model):
@@ -161,6 +229,3 @@ class WorkedExample(Job):
 
     def prepare(self, folder: Path) -> Task:
         return partial(tasks.worked_example, self.model.write_to(folder))
-
-    def keep(self, folder: Path, outcome: Any) -> None:
-        """Its log is all there is."""

@@ -1,151 +1,79 @@
 """What a child process does for a reduction."""
 
-import json
 import shutil
-from collections import Counter
-from collections.abc import Sized
-from dataclasses import asdict, dataclass, replace
-from functools import partial
-from pathlib import Path, PurePath
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from sailir_core import api
-from sailir_core.api import models as classifier
-from sailir_core.api.certificates import certificate
-from sailir_core.api.derive import derive
-from sailir_core.api.jobs import prepare_job, without_unit, write_job
-from sailir_core.formats.destination import writing
-from sailir_core.formats.export import exported
-from sailir_core.formats.export.fire import write_fire
-from sailir_core.formats.jobs import Job
-from sailir_core.formats.lists import ListReader
-from sailir_core.reduction.result import Reduction, Result
-from webapp import limits
 from webapp.jobs.child import Report
+from webapp.reductions.outputs import CERTIFICATE, DOWNLOADS, KIRA, PACK, lines_of, write, write_rows
+from webapp.reductions.request import Reading, Request, read
+from webapp.reductions.sharing import reduce_in_parts, sharing_episodes
 from webapp.reductions.telling import Teller, episode_fields
 
-ROWS, DOWNLOADS = "rows.jsonl", "downloads"
-CERTIFICATE, KIRA = "certificate", "kira"  # the downloads that are not formats
-# A page shows this much of one coefficient and of one target. The downloads are always whole.
-COEFFICIENT_CHARACTERS, ROW_CHARACTERS = 2000, 30_000
-MAX_LISTED = 1000
+
+def reduce(request: Request, report: Report) -> dict[str, Any]:
+    folder, teller, workers = report.folder, Teller(report), request.workers or 1
+    if workers > 1 and request.options.strategy == "paper":
+        request, workers = sharing_episodes(request, report), 1
+    reading = read(request, teller.watch)
+    result = _solve(request, reading, min(workers, len(reading.targets)), teller)
+    summary = write_rows(folder)
+    teller.show("export", api.Stats(**summary["stats"]))
+    return summary | _write_downloads(request, reading, result, teller) | {"job_paths": reading.job_paths}
 
 
-@dataclass(frozen=True)
-class Request:
-    """The targets come from a list, from a Kira job and the lists that it names, or from `derive_by`."""
-
-    files: tuple[str, str]
-    options: api.Options
-    at: str
-    preferred: str
-    targets: str
-    job_file: str
-    job_lists: dict[str, str]
-    derive_by: str
-    keep_scale: bool
-    certificate: bool
-
-
-def reduce(request: Request, folder: Path, report: Report) -> dict[str, Any]:
-    topology, teller = api.parse_family(*request.files), Teller(report)
-    topology = without_unit(topology) if request.keep_scale else topology
-    preferred = tuple(api.parse_preferred(request.preferred, topology, "preferred masters"))
-    options = replace(request.options, at=api.parse_point(request.at, topology), preferred=preferred)
-    reader = ListReader(topology, "targets")
-    (downloads := folder / DOWNLOADS).mkdir()
-    paths: dict[str, str] = {}
+def _solve(request: Request, reading: Reading, parts: int, teller: Teller) -> Callable[[], api.Result]:
+    """Writes the pack. A result that came in parts is rebuilt from it only if a file needs that."""
+    path = teller.report.folder / PACK
+    if parts > 1:
+        write(path, reduce_in_parts(reading, parts, teller))
+        return cache(lambda: api.unpack(lines_of(path), reading.topology))
     if request.derive_by:
-        result = derive(topology, request.derive_by.split(","), options, teller.watch)
-    elif request.job_file:
-        job, given = _read_job(request, topology, paths), topology
-        topology, options = prepare_job(given, job, options, teller.watch)
-        result = api.reduce(
-            topology, job.targets or api.masters(topology, options, teller.watch), options, teller.watch
-        )
-        (folder / KIRA).mkdir()
-        write_job(job, given, result, folder / KIRA)
-        Path(shutil.make_archive(str(folder / KIRA), "zip", folder / KIRA)).rename(downloads / KIRA)
+        result = api.derive(reading.topology, request.derive_by.split(","), reading.options, teller.watch)
     else:
-        check_count(targets := reader.targets(request.targets))
-        result = api.reduce(topology, targets, options, teller.watch)
+        result = api.reduce(reading.topology, reading.targets, reading.options, teller.watch)
+    teller.show("export", result.stats)
+    write(path, api.pack(result))
+    return lambda: result
 
-    # FIRE's tables keep the problem number that the targets came with.
-    problems = {name: place for place, name in enumerate(topology.families, 1)}
-    if reader.integrals.family and reader.integrals.problem:
-        problems[reader.integrals.family] = int(reader.integrals.problem)
-    missing = []
-    for name in [*api.FORMATS, *[CERTIFICATE] * request.certificate]:
-        teller.show("certify" if name == CERTIFICATE else "export", result.stats)
+
+def _write_downloads(
+    request: Request, reading: Reading, result: Callable[[], api.Result], teller: Teller
+) -> dict[str, Any]:
+    folder, missing = teller.report.folder, []
+    (downloads := folder / DOWNLOADS).mkdir()
+    write(downloads / "json", api.packed_json(lines_of(folder / PACK)))
+    if reading.job:
+        (folder / KIRA).mkdir()
+        api.write_job(reading.job, reading.given, result(), folder / KIRA)
+        Path(shutil.make_archive(str(folder / KIRA), "zip", folder / KIRA)).rename(downloads / KIRA)
+    # Each format of a large result can take as long as the reduction, so those wait until someone asks.
+    others = [name for name in api.FORMATS if name != "json"]
+    now, later = (others, []) if (downloads / "json").stat().st_size <= request.eager_bytes else ([], others)
+    for name in now + [CERTIFICATE] * request.certificate:
         try:
             if name == CERTIFICATE:
-                certificate(topology, result, options, downloads / name, api.Watch(cancel=report.cancel))
+                teller.show("certify")
+                watch = api.Watch(cancel=teller.report.cancel)
+                api.certificate(reading.topology, result(), reading.options, folder / name, watch)
             else:
-                with writing(downloads / name) as file:
-                    file.writelines(
-                        map(str.encode, write_fire(result, problems) if name == "fire" else exported(result, name))
-                    )
+                write(folder / name, api.export_numbered(result(), name, reading.problems))
+            (folder / name).rename(downloads / name)
         except api.InputError as error:  # the result stands even if one file cannot hold it
             missing.append(error.reason)
-    with (folder / ROWS).open("w") as rows:
-        rows.writelines(json.dumps(_row(reduction)) + "\n" for reduction in result.reductions)
-    return _summary(result) | {"missing_downloads": missing, "job_paths": paths}
+    if later:
+        (folder / PACK).rename(downloads / PACK)
+    return {"missing_downloads": missing, "on_request": later, "problems": reading.problems}
 
 
-def _read_job(request: Request, topology: api.Topology, paths: dict[str, str]) -> Job:
-    job = api.parse_job(request.job_file, topology, partial(_read_list, request.job_lists, paths))
-    check_count(job.targets)
-    if not all(is_inside(path) for path in [job.results or PurePath(), *(export.path for export in job.exports)]):
-        raise api.InputError("on the site, a job can write only inside its own folder: remove alt_dir")
-    return job
-
-
-def check_count(targets: Sized) -> None:
-    if len(targets) > limits.MAX_TARGETS:
-        raise api.InputError(f"There are {len(targets):,} targets; the limit is {limits.MAX_TARGETS:,}.")
-
-
-def is_inside(path: PurePath) -> bool:
-    return not path.is_absolute() and ".." not in path.parts
-
-
-def _read_list(lists: dict[str, str], paths: dict[str, str], path: str) -> str:
-    """An upload has a name but no folder. `paths` notes where the job expects each."""
-    name = path if path in lists else PurePath(path).name.removesuffix(".gz")
-    if name not in lists:
-        raise api.InputError(f"the job names the file {path}, which was not uploaded with it")
-    if PurePath(paths.setdefault(name, path)) != PurePath(path):
-        raise api.InputError(f"the job names two files called {name}; rename one")
-    return lists[name]
-
-
-def _row(reduction: Reduction) -> dict[str, Any]:
-    """Each term is its master, and its coefficient or else the length of it."""
-    terms: list[tuple[str, str | int]] = []
-    room = ROW_CHARACTERS
-    for master, coefficient in reduction.terms.items():
-        if room < 0:
-            break
-        text = api.coefficient_text(coefficient)
-        terms.append((str(master), text if len(text) <= COEFFICIENT_CHARACTERS else len(text)))
-        room -= len(str(terms[-1]))
-    omitted = len(reduction.terms) - len(terms)
-    return {"target": str(reduction.target), "status": reduction.status, "terms": terms, "omitted": omitted}
-
-
-def _summary(result: Result) -> dict[str, Any]:
-    return {
-        "target_count": len(result.reductions),
-        "statuses": dict(Counter(reduction.status for reduction in result.reductions)),
-        "master_count": len(result.masters),
-        "masters": [str(master) for master in result.masters[:MAX_LISTED]],
-        "symmetry_count": len(result.symmetries),
-        "symmetries": result.symmetries[:MAX_LISTED],
-        "notes": result.notes[:MAX_LISTED],
-        "stats": asdict(result.stats),
-    }
+def export(files: tuple[str, str], format: str, problems: dict[str, int], report: Report) -> None:
+    result = api.unpack(lines_of(report.folder / PACK), api.parse_family(*files))
+    write(report.folder / format, api.export_numbered(result, format, problems))
 
 
 def worked_example(model: Path, report: Report) -> None:
-    for policy, episode in classifier.worked_example(model).items():
+    for policy, episode in api.worked_example(model).items():
         report.event("episode", policy=policy, **episode_fields(episode))

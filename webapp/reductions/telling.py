@@ -4,9 +4,7 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
-from sailir_core.episode.record import Episode, Step
-from sailir_core.family.integral import Indices, rank_of, sector_of
-from sailir_core.reduction.watch import Event, Note, Progress, SectorDone, Stats, Watch
+from sailir_core.api import Episode, Event, Integral, Note, Progress, SectorDone, Stats, Watch
 from webapp.jobs.child import Report
 
 MAX_EPISODES = 24
@@ -23,6 +21,7 @@ class Teller:
         self.watch = Watch(self.on_event, report.cancel, MAX_EPISODES)
         self.sectors: Counter[tuple[str, int]] = Counter()
         self.episodes = self.notes = 0
+        self.stats = Stats()
 
     def on_event(self, event: Event) -> None:
         match event:
@@ -37,34 +36,34 @@ class Teller:
                 self.notes += 1
                 self.report.event("note", text=event.text[:2000])
 
-    def show(self, stage: str, stats: Stats, done: int = 0, total: int = 0, frontier: int = 0) -> None:
+    def show(self, stage: str, stats: Stats | None = None, done: int = 0, total: int = 0, frontier: int = 0) -> None:
+        self.stats = stats or self.stats
         busiest = [[family, sector, count] for (family, sector), count in self.sectors.most_common(BUSIEST_SECTORS)]
         counts = {"done": done, "total": total, "frontier": frontier, "sector_count": len(self.sectors)}
-        self.report.progress(stage=stage, sectors=busiest, **counts, **asdict(stats))
+        self.report.progress(stage=stage, sectors=busiest, **counts, **asdict(self.stats))
 
 
 def episode_fields(episode: Episode) -> dict[str, Any]:
     start, steps = episode.integral.indices, episode.steps[:MAX_STEPS]
     shown = min(TERMS_PER_STEP, TERMS_PER_EPISODE // max(1, len(steps)))
-    expressions = [((start, 1),), *(step.expression for step in steps)]
     return {
         "family": episode.integral.family,
         "integral": _text(start),
         "sector": episode.integral.sector,
-        "weight": [sum(index for index in start if index > 0), rank_of(start)],
+        "weight": [sum(index for index in start if index > 0), episode.integral.rank],
         "prime": str(episode.prime),  # as text, like the residues: JavaScript's numbers stop at 2^53
         "finder": episode.finder,
         "from_book": episode.from_book,
         "origin": _text(episode.origin),
         "step_count": len(episode.steps),
-        "steps": [
-            _step_fields(step, dict(before), episode, shown) for step, before in zip(steps, expressions, strict=False)
-        ],
+        "steps": [_step_fields(episode, number, shown) for number in range(len(steps))],
     }
 
 
-def _step_fields(step: Step, before: dict[Indices, int], episode: Episode, shown: int) -> dict[str, Any]:
-    after, sector, prime = dict(step.expression), episode.integral.sector, episode.prime
+def _step_fields(episode: Episode, number: int, shown: int) -> dict[str, Any]:
+    step, start, prime = episode.steps[number], episode.integral, episode.prime
+    before = dict(episode.steps[number - 1].expression) if number else {start.indices: 1}
+    after = dict(step.expression)
     cancelled = [indices for indices in before if indices not in after and indices != step.target]
     return {
         "target": _text(step.target),
@@ -72,7 +71,7 @@ def _step_fields(step: Step, before: dict[Indices, int], episode: Episode, shown
         "seed": _text(step.seed),
         "weight": step.weight,
         "term_count": len(after),
-        "in_sector": sum(sector_of(indices) == sector for indices in after),
+        "in_sector": sum(Integral(start.family, indices).sector == start.sector for indices in after),
         "appeared_count": len(after.keys() - before.keys()),
         "cancelled_count": len(cancelled),
         "cancelled": [_text(indices) for indices in cancelled[: shown // 3]],
@@ -90,5 +89,5 @@ def _step_fields(step: Step, before: dict[Indices, int], episode: Episode, shown
     }
 
 
-def _text(indices: Indices) -> str:
+def _text(indices: tuple[int, ...]) -> str:
     return ",".join(map(str, indices))

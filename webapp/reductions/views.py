@@ -5,13 +5,12 @@ from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.db import IntegrityError
-from django.db.models import QuerySet, Sum
+from django.db.models import QuerySet
 from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from sailir_core import api
-from sailir_core.family.integral import MAX_EXCESS
 from webapp import limits
 from webapp.archives import archive
 from webapp.classifiers.models import ModelVersion
@@ -19,7 +18,7 @@ from webapp.forms import UserRequest
 from webapp.jobs.models import Job
 from webapp.reductions.forms import SUGGESTED_PRIME, ReductionForm, suggested_point
 from webapp.reductions.models import Reduction, WorkedExample
-from webapp.reductions.tasks import CERTIFICATE, KIRA
+from webapp.reductions.outputs import KIRA
 from webapp.topologies.views import visible
 
 PAGE = 20
@@ -62,7 +61,7 @@ def submit(request: UserRequest, pk: int, mode: str) -> HttpResponse:
     if reduction := form.submit():
         return redirect(reduction)
     context: dict[str, Any] = {"form": form, "topology": topology, "mode": mode, "point": point}
-    context |= {"limits": limits, "max_excess": MAX_EXCESS}
+    context |= {"limits": limits, "max_excess": api.MAX_EXCESS}
     return render(request, "reductions/submit.html", context)
 
 
@@ -84,28 +83,45 @@ def results(request: UserRequest, pk: int) -> HttpResponse:
     if status in ("reduced", "master", "zero", "failed"):
         rows = rows.filter(status=status)
     page = Paginator(rows.filter(target__contains=wanted[:300]), PAGE).get_page(request.GET.get("page"))
-    sizes = download_sizes(reduction)
-    files = [{"key": key, "name": FORMAT_NAMES.get(key, key.capitalize()), "size": size} for key, size in sizes.items()]
-    context = {"reduction": reduction, "page": page, "downloads": files, "status": status, "find": wanted}
-    return render(request, "reductions/results.html", context)
+    files = [{"key": key, "name": _name(key), "size": size} for key, (_, size) in reduction.downloads().items()]
+    later = [{"key": key, "name": _name(key), "job": job} for key, job in reduction.on_request().items()]
+    busy = any(job and job.unfinished for job in [reduction, *reduction.on_request().values()])
+    context = {"reduction": reduction, "page": page, "status": status, "find": wanted}
+    return render(request, "reductions/results.html", context | {"downloads": files, "later": later, "busy": busy})
 
 
-def download_sizes(reduction: Reduction) -> dict[str, int]:
-    if reduction.state != Job.State.DONE:
-        return {}
-    sizes = dict(reduction.parts.values_list("name").annotate(Sum("size")))
-    return {name: sizes[name] for name in (KIRA, *api.FORMATS, CERTIFICATE) if name in sizes}
+def _name(download: str) -> str:
+    return FORMAT_NAMES.get(download, download.capitalize())
 
 
 def download(request: UserRequest, pk: int, name: str) -> HttpResponseBase:
     reduction = get_object_or_404(mine(request), pk=pk)
-    if name not in (sizes := download_sizes(reduction)):
+    if not (found := reduction.downloads().get(name)):
         raise Http404("This reduction has no such download.")
+    keeper, size = found
     headers = {
         "Content-Disposition": f'attachment; filename="{reduction.file_name(name)}"',
-        "Content-Length": str(sizes[name]),
+        "Content-Length": str(size),
     }
-    return StreamingHttpResponse(reduction.read(name), content_type="application/octet-stream", headers=headers)
+    return StreamingHttpResponse(keeper.read(name), content_type="application/octet-stream", headers=headers)
+
+
+def ask_for(request: UserRequest, pk: int, name: str) -> Reduction:
+    reduction = get_object_or_404(mine(request), pk=pk)
+    if name in reduction.on_request():
+        reduction.ask_for(name)
+    elif name not in reduction.downloads():
+        raise Http404("This reduction has no such download.")
+    return reduction
+
+
+@require_POST
+def export(request: UserRequest, pk: int, name: str) -> HttpResponse:
+    try:
+        ask_for(request, pk, name)
+    except ValidationError as error:
+        messages.error(request, error.message)
+    return redirect("results", pk)
 
 
 def inputs(request: UserRequest, pk: int) -> HttpResponse:

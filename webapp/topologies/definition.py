@@ -5,17 +5,10 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import combinations
 
 from sailir_core import api
+from sailir_core.api import MAX_LINES, NAME, InputError
 from sailir_core.api.files import FAMILIES, KINEMATICS
-from sailir_core.errors import InputError
-from sailir_core.family.integral import MAX_LINES
-from sailir_core.family.linear import echelon
-from sailir_core.formats.document import parse_yaml
-from sailir_core.formats.expression import NAME, RationalReader
-from sailir_core.formats.kinematics import read_kinematics
-from sailir_core.formats.momenta import Form, MomentumReader, is_vector
 
 _FACTOR = rf"(?:{NAME}|\([^()]*\))"
 _PRODUCT = re.compile(rf"([-0-9/]+\*|-)?({_FACTOR})(?:\^2|\*\*2|\*({_FACTOR}))")
@@ -132,26 +125,10 @@ def _families(fields: Mapping[str, str]) -> File:
 
 def _offer_numerators(fields: Mapping[str, str], kinematics_yaml: str) -> None:
     """Raises Incomplete if the lines are independent but too few."""
-    kinematics, external = read_kinematics(parse_yaml(kinematics_yaml, KINEMATICS))
-    loops, legs, field = _words(fields["loops"]), kinematics.legs, kinematics.field
-    count = len(loops)
-    momenta: dict[str, Form] = {loop: {(place,): field(1)} for place, loop in enumerate(loops)}
-    momenta |= {leg: {(key[0] + count,): x for key, x in form.items()} for leg, form in external.items()}
-    reader = MomentumReader(RationalReader(field), momenta, {})
-    pairs = [(i, j) for i in range(count) for j in range(i, count + len(legs))]
     given = list(_propagators(fields))
-    if len(given) >= len(pairs):
-        return
-    candidates = [*loops, *(f"{k}-{q}" for k, q in combinations(loops, 2)), *(f"{k}+{p}" for k in loops for p in legs)]
-    forms = []
-    for place, text, _ in [*given, *((("lines", None), text, "") for text in candidates)]:
-        try:
-            form = reader.evaluate(text)
-        except InputError as error:
-            raise InputError(error.reason, *place) from None
-        forms.append(reader.multiply(form, form) if is_vector(form) else form)
-    _, pivots = echelon([[form.get(pair, field(0)) for form in forms] for pair in pairs], len(forms))
-    for column, (place, _, _) in enumerate(given):
-        if column not in pivots:
-            raise InputError("the loop scalar products of this line follow from the lines before it", *place)
-    raise Incomplete(len(pairs), [candidates[column - len(given)] for column in pivots[len(given) :]])
+    try:
+        missing = api.missing_numerators(kinematics_yaml, _words(fields["loops"]), [text for _, text, _ in given])
+    except InputError as error:
+        raise InputError(error.reason, *(given[error.line - 1][0] if error.line else ("lines", None))) from None
+    if missing:
+        raise Incomplete(len(given) + len(missing), missing)

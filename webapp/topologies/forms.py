@@ -3,8 +3,8 @@ from typing import Any
 from django import forms
 
 from sailir_core import api
+from sailir_core.api import InputError
 from sailir_core.api.files import KINEMATICS
-from sailir_core.errors import InputError
 from webapp import limits
 from webapp.forms import Styled, TextField, TextFileField, code, sentence
 from webapp.topologies.definition import Incomplete, kira_files

@@ -4,9 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from sailir_core.family.family import Family
-from sailir_core.family.integral import lines_of
-from sailir_core.family.rational import Rational
+from sailir_core.api import Family, Rational
 from webapp.topologies.lines import Legs, as_square, sum_text
 
 MAX_EDGES = 15
@@ -37,7 +35,7 @@ class Vertex:
 
 def find_graph(family: Family, sector: int, legs: Legs) -> Graph | None:
     """Of the graphs that conserve momentum at every vertex, the one with the simplest legs."""
-    lines, loops = list(lines_of(sector)), len(family.loops)
+    lines, loops = list(_bits(sector)), len(family.loops)
     squares = [square for line in lines if (square := as_square(family, family.lines[line]))]
     if not loops <= len(lines) <= MAX_EDGES or len(squares) < len(lines):
         return None
@@ -46,7 +44,7 @@ def find_graph(family: Family, sector: int, legs: Legs) -> Graph | None:
     vertices = sorted(_vertices([square.momentum for square in squares], loops, legs), key=lambda v: v.cost)
     if not (chosen := _cheapest_cover(vertices, 2 * len(lines), len(lines) - loops + 1)):
         return None
-    at = {end: place for place, vertex in enumerate(chosen) for end in lines_of(vertex.ends)}
+    at = {end: place for place, vertex in enumerate(chosen) for end in _bits(vertex.ends)}
     edges = (Edge(line, (at[2 * n], at[2 * n + 1]), bool(squares[n].mass)) for n, line in enumerate(lines))
     return Graph(tuple(vertex.leg for vertex in chosen), tuple(edges))
 
@@ -91,8 +89,12 @@ def _cheapest_cover(vertices: list[Vertex], ends: int, count: int) -> list[Verte
 
 
 def _connected(vertices: list[Vertex]) -> bool:
-    edges = [{end // 2 for end in lines_of(vertex.ends)} for vertex in vertices]
+    edges = [{end // 2 for end in _bits(vertex.ends)} for vertex in vertices]
     reached = edges[0]
     for _ in edges:
         reached = reached.union(*(others for others in edges if others & reached))
     return all(others <= reached for others in edges)
+
+
+def _bits(mask: int) -> Iterator[int]:
+    return (bit for bit in range(mask.bit_length()) if mask >> bit & 1)

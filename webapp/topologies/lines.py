@@ -2,12 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
-from sailir_core.family.family import Family, Kinematics, Line
-from sailir_core.family.rational import Rational
-from sailir_core.formats.coefficient import coefficient_text
-from sailir_core.formats.momenta import Form
+from sailir_core.api import Family, Kinematics, Line, Rational, coefficient_text
 
 
 def sum_text(terms: Iterable[tuple[Rational, str]]) -> str:
@@ -56,18 +52,12 @@ class Legs:
     """Writes external momenta, using the leg that momentum conservation removes where that is shorter."""
 
     kinematics: Kinematics
-    external: dict[str, Form]
-
-    @cached_property
-    def removed(self) -> list[tuple[str, list[Rational]]]:
-        zero, legs = self.kinematics.field(0), self.kinematics.legs
-        dependent = {name: form for name, form in self.external.items() if name not in legs}
-        return [(name, [form.get((i,), zero) for i in range(len(legs))]) for name, form in dependent.items()]
+    external: dict[str, list[Rational]]
 
     def terms(self, momentum: Sequence[Rational]) -> list[tuple[Rational, str]]:
         legs, field = self.kinematics.legs, self.kinematics.field
         ways = [list(zip(momentum, legs, strict=True))]
-        for name, value in self.removed:
+        for name, value in ((name, value) for name, value in self.external.items() if name not in legs):
             for share in (field(1), field(-1)):
                 rest = [(x - share * y, leg) for x, y, leg in zip(momentum, value, legs, strict=True)]
                 ways.append([*rest, (share, name)])

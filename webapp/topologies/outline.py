@@ -3,10 +3,6 @@
 from typing import Any
 
 from sailir_core import api
-from sailir_core.family.family import Family
-from sailir_core.family.integral import Integral, corner_of
-from sailir_core.formats.document import parse_yaml
-from sailir_core.formats.kinematics import read_kinematics
 from webapp.topologies.drawing import draw
 from webapp.topologies.graph import find_graph
 from webapp.topologies.lines import Legs, line_text, products_text
@@ -17,7 +13,7 @@ MAX_SHOWN = 12  # families
 def outline(families_yaml: str, kinematics_yaml: str) -> dict[str, Any]:
     topology = api.parse_family(families_yaml, kinematics_yaml)
     kinematics = topology.kinematics
-    legs = Legs(kinematics, read_kinematics(parse_yaml(kinematics_yaml, "kinematics.yaml"))[1])
+    legs = Legs(kinematics, api.external_momenta(kinematics_yaml))
     families = list(topology.families.values())
     return {
         "symbols": kinematics.field.symbols,
@@ -29,7 +25,7 @@ def outline(families_yaml: str, kinematics_yaml: str) -> dict[str, Any]:
     }
 
 
-def _family(family: Family, legs: Legs) -> dict[str, Any]:
+def _family(family: api.Family, legs: Legs) -> dict[str, Any]:
     top = max(family.top_sectors, key=int.bit_count)
     graph = find_graph(family, top, legs)
     lines = [
@@ -45,6 +41,5 @@ def _family(family: Family, legs: Legs) -> dict[str, Any]:
         "loops": family.loops,
         "lines": lines,
         "propagators": top.bit_count(),
-        "corner": str(Integral(family.name, corner_of(top, family.size))),
         "drawing": draw(graph, family.cut) if graph else None,
     }

@@ -9,6 +9,7 @@ const STAGES = {
   sample: "Sampling coefficients",
   reconstruct: "Reconstructing coefficients",
   confirm: "Confirming at a fresh point",
+  parts: "Waiting for the other workers' parts",
   certify: "Writing the certificate",
   export: "Writing the results",
 };
@@ -16,6 +17,7 @@ const SOURCES = ["model", "exact", "book"];
 const PLOT_PAUSE = 700;
 
 const attempts = []; // each with its worker and its samples
+const helpers = new Map(); // the same for the other workers, whose samples hold only memory
 
 export function record(event) {
   if (event.type === "start") {
@@ -23,7 +25,14 @@ export function record(event) {
     attempts.push({ worker: event.worker, from: before ? before.from + (before.samples.at(-1)?.seconds ?? 0) : 0, samples: [] });
     if (before) note(`The run started again, on worker ${event.worker}.`);
   }
-  if (event.type === "sample") attempts.at(-1).samples.push(event);
+  if (event.type === "sample") {
+    const { from, samples } = attempts.at(-1);
+    samples.push(event);
+    for (const [worker, megabytes] of Object.entries(event.helpers ?? {})) {
+      if (!helpers.has(worker)) helpers.set(worker, { worker, from: 0, samples: [] });
+      helpers.get(worker).samples.push({ seconds: from + event.seconds, memory_mb: megabytes });
+    }
+  }
   if (event.type === "note") note(event.text);
 }
 
@@ -57,21 +66,21 @@ export function showRun(status) {
   say(byId("memory"), `${number(state === "running" ? (progress.memory_mb ?? 0) : peak("memory_mb"))} MB`);
   say(byId("memory-note"), state === "running" ? `peak ${number(peak("memory_mb"))} MB` : "at its peak");
   say(byId("seconds"), duration(status.seconds ?? 0));
-  say(byId("worker"), status.worker && `on ${status.worker}`);
+  say(byId("worker"), status.worker && `on ${status.worker}${helpers.size ? ` and ${number(helpers.size)} more` : ""}`);
   for (const source of SOURCES) {
     const plans = progress[`plans_from_${source}`] ?? 0;
     say(byId(`plans-${source}`), number(plans));
     byId(`share-${source}`).style.flexGrow = plans;
   }
-  plotHistory(byId("frontier-plot"), "frontier", "integrals");
-  plotHistory(byId("memory-plot"), "memory_mb", "MB");
+  plotHistory(byId("frontier-plot"), attempts, "frontier", "integrals");
+  plotHistory(byId("memory-plot"), [...attempts, ...helpers.values()], "memory_mb", "MB");
   plotSectors(progress);
 }
 
-function plotHistory(element, name, title) {
+function plotHistory(element, workers, name, title) {
   const colours = ["accent", "rise", "good", "model"];
   const figure = () => ({
-    traces: attempts.map(({ worker, from, samples }, place) => ({
+    traces: workers.map(({ worker, from, samples }, place) => ({
       name: plain(worker),
       x: samples.map((sample) => from + sample.seconds),
       y: samples.map((sample) => sample[name]),

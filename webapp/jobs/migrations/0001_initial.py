@@ -51,18 +51,15 @@ class Migration(migrations.Migration):
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Part",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("name", models.CharField(max_length=100)),
-                ("size", models.PositiveIntegerField()),
-                ("content", models.BinaryField()),
                 (
-                    "job",
-                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="parts", to="jobs.job"),
+                    "parent",
+                    models.ForeignKey(
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="helpers",
+                        to="jobs.job",
+                    ),
                 ),
             ],
         ),
@@ -84,6 +81,56 @@ class Migration(migrations.Migration):
             ],
             options={
                 "constraints": [models.UniqueConstraint(fields=("job", "number"), name="one_event_per_number")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Block",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=100)),
+                ("size", models.PositiveIntegerField()),
+                ("content", models.BinaryField()),
+                (
+                    "job",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="blocks",
+                        to="jobs.job",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["job", "name"], name="jobs_block_job_id_cbca35_idx")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Piece",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=100)),
+                ("question", models.TextField()),
+                ("attempt", models.PositiveIntegerField(default=0)),
+                ("done", models.BooleanField(default=False)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pieces",
+                        to="jobs.job",
+                    ),
+                ),
+                (
+                    "taker",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="jobs.job"
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["job", "done"], name="jobs_piece_job_id_0955c8_idx")],
+                "constraints": [models.UniqueConstraint(fields=("job", "name"), name="one_piece_per_name")],
             },
         ),
     ]

@@ -13,6 +13,23 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Helper",
+            fields=[
+                (
+                    "job_ptr",
+                    models.OneToOneField(
+                        auto_created=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        parent_link=True,
+                        primary_key=True,
+                        serialize=False,
+                        to="jobs.job",
+                    ),
+                ),
+            ],
+            bases=("jobs.job",),
+        ),
+        migrations.CreateModel(
             name="Reduction",
             fields=[
                 (
@@ -64,6 +81,7 @@ class Migration(migrations.Migration):
                 ("certificate", models.BooleanField(default=False)),
                 ("threads", models.PositiveIntegerField(null=True)),
                 ("max_memory_mb", models.PositiveIntegerField(null=True)),
+                ("workers", models.PositiveIntegerField(null=True)),
                 ("summary", models.JSONField(null=True)),
                 (
                     "model",
@@ -118,6 +136,33 @@ class Migration(migrations.Migration):
                     models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, to="classifiers.modelversion"),
                 ),
             ],
+            bases=("jobs.job",),
+        ),
+        migrations.CreateModel(
+            name="Export",
+            fields=[
+                (
+                    "job_ptr",
+                    models.OneToOneField(
+                        auto_created=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        parent_link=True,
+                        primary_key=True,
+                        serialize=False,
+                        to="jobs.job",
+                    ),
+                ),
+                ("format", models.CharField(max_length=20)),
+                (
+                    "source",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="exports", to="reductions.reduction"
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("source", "format"), name="one_export_per_format")],
+            },
             bases=("jobs.job",),
         ),
     ]

@@ -1,0 +1,75 @@
+"""A list of targets in parts, which other machines can reduce and write out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from sailir_core.api.files import parse_targets
+from sailir_core.api.packs import first_line, opened
+from sailir_core.api.reducing import Options, open_session, reduce
+from sailir_core.family.family import Topology
+from sailir_core.family.integral import Integral, Sum, Target, corner_of
+from sailir_core.reduction.basis import combination, places
+from sailir_core.reduction.problem import Problem
+from sailir_core.reduction.result import Result
+from sailir_core.reduction.watch import Watch
+
+SHARED = ("format_version", "at", "prime", "symmetries", "model")  # by all parts of one result
+
+
+def reduce_part(
+    topology: Topology, targets: Sequence[Target], options: Options, part: int, parts: int, watch: Watch | None = None
+) -> Result:
+    """One part, counted from 0, in the basis of the whole list. The targets must be distinct."""
+    result = reduce(topology, [*_dealt(topology, targets)[part::parts], _scope(topology, targets)], options, watch)
+    return replace(result, reductions=result.reductions[:-1])
+
+
+def join_parts(
+    topology: Topology, targets: Sequence[Target], options: Options, packs: Iterable[Iterable[str]]
+) -> Iterator[str]:
+    """The pack of the whole result. Its counts are sums over the parts, and its time and memory the largest."""
+    parts, lines = zip(*map(opened, packs), strict=True)
+    pairs = (pair for part, own in zip(parts, lines, strict=True) for pair in zip(part["reductions"], own, strict=True))
+    found = {entry["target"]: (entry, line) for entry, line in pairs}
+    if any(part[key] != parts[0][key] for part in parts for key in SHARED) or found.keys() != set(map(str, targets)):
+        raise ValueError("these are not the parts of one result")
+    whole = {
+        "masters": _ordered(topology, targets, options, {name for part in parts for name in part["masters"]}),
+        "reductions": [found[str(target)][0] for target in targets],
+        "sums": {name: terms for part in parts for name, terms in part["sums"].items()},
+        "symbols": max((part["symbols"] for part in parts), key=len),  # a part with no coefficient names none
+        "notes": list(dict.fromkeys(note for part in parts for note in part["notes"])),
+        "stats": {
+            key: (max if key in ("seconds", "peak_mb") else sum)(part["stats"][key] for part in parts)
+            for key in parts[0]["stats"]
+        },
+    }
+    yield first_line(parts[0] | whole)
+    yield from (found[str(target)][1] for target in targets)
+
+
+def _integrals(topology: Topology, targets: Iterable[Target]) -> Iterator[Integral]:
+    return (integral for target in targets for integral in combination(topology, target))
+
+
+def _dealt(topology: Topology, targets: Sequence[Target]) -> list[Target]:
+    """By height, so that parts which take every n-th target cost about the same."""
+
+    def height(target: Target) -> tuple[int, int]:
+        return max(((i.sector.bit_count(), i.dots + i.rank) for i in _integrals(topology, [target])), default=(0, 0))
+
+    return sorted(targets, key=height, reverse=True)
+
+
+def _scope(topology: Topology, targets: Sequence[Target]) -> Sum:
+    """A vanishing sum that reaches every target's sector. A basis depends on the targets only through those."""
+    reached, zero = places(topology, _integrals(topology, targets)), topology.kinematics.field(0)
+    return Sum("(scope)", tuple((Integral(f.name, corner_of(sector, f.size)), zero) for f, sector in reached))
+
+
+def _ordered(topology: Topology, targets: Sequence[Target], options: Options, names: set[str]) -> list[str]:
+    preferred = {str(master): master for master in options.preferred if str(master) in names}
+    masters = [*preferred.values(), *parse_targets("\n".join(names - preferred.keys()), topology)]
+    with open_session(topology, replace(options, strategy="exact", fresh_book=False), Watch()) as session:
+        problem = Problem(session, topology, [_scope(topology, targets)], options.symmetries, options.preferred)
+        return [str(master) for master in problem.basis.ordered(masters)]

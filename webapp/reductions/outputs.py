@@ -1,0 +1,51 @@
+"""The files that a child leaves for its worker to store."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from sailir_core import api
+
+PACK, ROWS, DOWNLOADS = "pack", "rows.jsonl", "downloads"
+CERTIFICATE, KIRA = "certificate", "kira"  # the downloads that are not formats
+# A page shows this much of one coefficient and of one target. The downloads are always whole.
+COEFFICIENT_CHARACTERS, ROW_CHARACTERS = 2000, 30_000
+MAX_LISTED = 1000
+
+
+def write(path: Path, pieces: Iterable[str]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(pieces)
+
+
+def lines_of(path: Path) -> Iterator[str]:
+    with path.open(encoding="utf-8") as file:
+        yield from file
+
+
+def write_rows(folder: Path) -> dict[str, Any]:
+    """Writes the pack's targets as the results page shows them, and gives the page's summary."""
+    outline, reductions = api.packed_reductions(lines_of(folder / PACK))
+    write(folder / ROWS, (json.dumps(_row(**reduction)) + "\n" for reduction in reductions))
+    return {
+        "target_count": len(outline["reductions"]),
+        "statuses": dict(Counter(reduction["status"] for reduction in outline["reductions"])),
+        "master_count": len(outline["masters"]),
+        "symmetry_count": len(outline["symmetries"]),
+        "stats": outline["stats"],
+        **{name: outline[name][:MAX_LISTED] for name in ("masters", "symmetries", "notes")},
+    }
+
+
+def _row(target: str, status: str, terms: dict[str, str]) -> dict[str, Any]:
+    """Each term is its master, and its coefficient or else the length of it."""
+    shown: list[tuple[str, str | int]] = []
+    room = ROW_CHARACTERS
+    for master, text in terms.items():
+        if room < 0:
+            break
+        shown.append((master, text if len(text) <= COEFFICIENT_CHARACTERS else len(text)))
+        room -= len(str(shown[-1]))
+    return {"target": target, "status": status, "terms": shown, "omitted": len(terms) - len(shown)}
