@@ -22,6 +22,7 @@ from sailir_core.reduction.sweep import Sweep
 
 NUDGE, RATE = 0.35, 0.28
 PLANS_EXPONENT = 0.2  # finding plans takes time too
+MOST_SECTORS = 10  # in one trial: many small trials teach more than a few large ones
 
 Weights = Mapping[str, np.ndarray]
 
@@ -69,12 +70,16 @@ class Forgetful(Session):
 
 class Trial:
     def __init__(self, families: Sequence[Family], books: Path) -> None:
-        self.books, self.tops = books, [(f, top) for f in families for top in sectors(f).below(*f.top_sectors)[-1:]]
-        for family, top in self.tops:  # Masters are settled once, into a book that stays without plans.
-            with Session(books) as session:
-                for sector in sectors(family).below(top):
-                    session.shelf(family, sector)
-        self.shares = np.array([len(sectors(family).below(top)) ** 0.5 for family, top in self.tops])
+        self.books, self.tops, shares = books, [], []
+        for family in families:
+            spans = {top: len(sectors(family).below(top)) for top in sectors(family).below(*family.top_sectors)}
+            tops = {top: span for top, span in spans.items() if span <= MOST_SECTORS}
+            self.tops += [(family, top) for top in tops]
+            shares += [span / len(tops) ** 0.5 for span in tops.values()]
+            with Session(books) as session:  # Masters are settled once, into a book that stays without plans.
+                for top in tops:
+                    session.shelf(family, top)
+        self.shares = np.array(shares)
 
     def __call__(self, task: tuple[Weights, Sequence[int]]) -> float:
         """How much dearer a reduction is with the weights nudged forwards than backwards."""
@@ -95,7 +100,7 @@ class Trial:
 def random_target(family: Family, top: int, random: np.random.Generator) -> Indices:
     """Mostly numerators, as in an amplitude, and the more of them the smaller the family."""
     corner = np.array(corner_of(top, family.size))
-    excess = max(2, round(random.uniform(40, 75) / family.size))
+    excess = max(2, round(random.uniform(70, 140) / family.size))
     dots = excess if corner.all() else min(excess, random.choice([0, 0, 0, 1, 2, 3]))
     for kind, count in ((1, dots), (0, excess - dots)):
         if count:
