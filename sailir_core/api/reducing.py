@@ -55,7 +55,7 @@ def reduce(
     options, distinct = options or Options(), list(dict.fromkeys(targets))
     _check_integrals(topology, distinct)
     at, notes = fixed_values(topology, options), list[str]()
-    with open_session(topology, options, _noting(watch or Watch(), notes)) as session:
+    with open_session(topology, options, _noting(watch or Watch(), notes), exact=not options.prime) as session:
         paper = _paper(options)
         problem = Problem(session, topology, distinct, options.symmetries, options.preferred)
         solve = paper.solve if paper else Problem.solve
@@ -85,13 +85,18 @@ def nonzero_sectors(family: Family) -> list[int]:
     return sectors(family).below(*family.top_sectors)
 
 
-def open_session(topology: Topology, options: Options, watch: Watch) -> Session:
+def open_session(topology: Topology, options: Options, watch: Watch, exact: bool = False) -> Session:
+    """Loads the kernels before the clock starts; with `exact`, those for exact coefficients too."""
     _check_options(options)
     _check_integrals(topology, options.preferred)
     if topology.kinematics.degenerate:
         watch.tell(Note("The Gram determinant of the legs vanishes, so the masters may obey further relations."))
     guide = _guide(options)
     load_kernels()
+    if exact:
+        from sailir_core.reconstruct import startup
+
+        startup.load_kernels()
     threads, memory = options.threads or config.NUMBA_DEFAULT_NUM_THREADS, options.max_memory_mb or DEFAULT_MEMORY_MB
     return Session(options.book or home() / "books", guide, watch, options.fresh_book, threads, memory << 20)
 

@@ -1,8 +1,9 @@
 """The sweep: sectors from the most lines to the fewest. Those with equally many lines are independent."""
 
+import threading
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
@@ -13,9 +14,10 @@ from sailir_core.episode.explain import explain
 from sailir_core.episode.sector import numbers_at
 from sailir_core.errors import Cancelled
 from sailir_core.family.family import Family
-from sailir_core.family.integral import MAX_LINES, Indices
+from sailir_core.family.integral import MAX_LINES, Indices, sector_of
 from sailir_core.family.rational import Point
 from sailir_core.family.sectors import sectors
+from sailir_core.reduction.checkpoint import Checkpoint, Part
 from sailir_core.reduction.course import course_for
 from sailir_core.reduction.descent import Batch, Descent
 from sailir_core.reduction.frontier import EPISODES, ROWS, WAITING
@@ -43,25 +45,32 @@ class Sweep:
     def __init__(self, session: Session, family: Family, point: Point, trace: Trace | None = None) -> None:
         self.session, self.family, self.point, self.trace = session, family, point, trace
         self.numbers = numbers_at(family, point)
-        self.left: dict[Indices, list[int]] = {}
+        self._left: dict[Indices, np.ndarray] = {}
+        self._open: dict[int, list[Parcel]] = {}  # the unfinished sectors of the current level, with what reached them
         self._inboxes: dict[int, list[Parcel]] = {}
         self._spools: dict[int, Spool] = {}  # by number of lines, so that each is freed in turn
         self._waiting: dict[int, int] = defaultdict(int)
         self._done = self._total = self._lanes = 0
-        self._stopped = False
+        self._stopped, self._lock = False, threading.Lock()
 
     def run(self, integrals: Sequence[Indices] | np.ndarray, values: np.ndarray) -> dict[Indices, list[int]]:
         """Each master's coefficients, and those of any integral that could not be lowered."""
         indices = np.array(integrals, np.int8).reshape(-1, self.family.size)
         self._lanes, self._course = values.shape[1], course_for(indices)
         self._spools = {lines: Spool(self.session.memory // 16) for lines in range(self.family.size + 1)}
-        self._hand_down(TARGETS, Batch(indices, values, np.arange(len(indices), dtype=np.int32)))
+        # A trace needs every episode, so a recorded sweep always starts from its targets.
+        self._checkpoint = (
+            None if self.trace else Checkpoint(self.family, self.point, (indices, values), self.session.watch)
+        )
+        for part in self._checkpoint.parts() if self._checkpoint else [(indices, values)]:
+            self._hand_down(TARGETS, Batch(*part, np.arange(len(part[0]), dtype=np.int32)))
         self._total = len(sectors(self.family).below(*self._inboxes))
         with ThreadPoolExecutor(self.session.threads) as pool:
             try:
                 for lines in range(self.family.size, 0, -1):
                     level = [sector for sector in self._inboxes if sector.bit_count() == lines]
                     level.sort(key=lambda sector: (-self._waiting[sector], sector))
+                    self._open = {sector: list(self._inboxes[sector]) for sector in level}
                     passes = (pool.map if self.session.threads > 1 else map)(self._sweep_sector, level)
                     for _, parts in sorted(zip(level, passes, strict=True), reverse=True):
                         if self.trace:
@@ -69,7 +78,9 @@ class Sweep:
                     del self._spools[lines]
             finally:
                 self._stopped = True
-        return self.left
+        if self._checkpoint:
+            self._checkpoint.discard()
+        return {integral: self.numbers.modulus.decode(row[1:]) for integral, row in self._left.items()}
 
     def _hand_down(self, sender: int, batch: Batch) -> None:
         masks = (batch.indices > 0) @ (1 << np.arange(self.family.size))
@@ -94,9 +105,25 @@ class Sweep:
                 parts += self._descend(name, descent)
                 episodes += int(descent.counters[EPISODES])
                 self.session.leave(shelf)
-        self._done, self._waiting[sector] = self._done + 1, 0
+        with self._lock:
+            self._done, self._waiting[sector] = self._done + 1, 0
+            del self._open[sector]
+            if self._checkpoint and self._checkpoint.is_due():
+                self._checkpoint.save(self._unfinished(sector.bit_count()))
         self.session.watch.tell(SectorDone(self.family.name, sector, episodes, time.perf_counter() - began))
         return parts
+
+    def _unfinished(self, lines: int) -> Iterator[Part]:
+        """The whole expression, as it would be if the open sectors, which have that many lines, had not been begun."""
+        parcels = [parcel for inbox in self._open.values() for parcel in inbox]
+        for sector, inbox in self._inboxes.copy().items():
+            if sector.bit_count() < lines:
+                parcels += [p for p in inbox.copy() if p.sender == TARGETS or p.sender % FIRST_PASS not in self._open]
+        for parcel in parcels:
+            indices, values, _ = parcel.batch.get()
+            yield indices, values
+        if left := {i: row for i, row in self._left.copy().items() if sector_of(i) not in self._open}:
+            yield np.array(list(left), np.int8), np.array(list(left.values()))
 
     def _descend(self, name: int, descent: Descent) -> list[SectorTrace]:
         session, shelf, sector, links = self.session, descent.shelf, descent.sector.mask, []
@@ -117,7 +144,7 @@ class Sweep:
             session.report("sweep", self._done, self._total, sum(list(self._waiting.values())))
         left = descent.left()
         for integral, row in left.items():
-            self.left[integral] = self.numbers.modulus.decode(descent.frontier.rows[row, descent.words + 1 :])
+            self._left[integral] = descent.frontier.rows[row, descent.words :].copy()
         if not self.trace:
             return []
         stored = self.trace.spool.put(*descent.episodes())
