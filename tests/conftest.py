@@ -1,6 +1,9 @@
+from functools import cache
 from pathlib import Path
 
 import pytest
+
+from sailir_core import api
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -19,3 +22,14 @@ def home(tmp_path_factory):
         folder = tmp_path_factory.mktemp("home")
         patch.setenv("SAILIR_HOME", str(folder))
         yield folder
+
+
+@pytest.fixture(scope="session")
+def topology():
+    """An example by name. The same object each time, so that what is derived from it is cached."""
+    return cache(lambda name: api.load_family(api.examples()[name]))
+
+
+@pytest.fixture(scope="session")
+def family(topology):
+    return lambda name: topology(name).families[name]

@@ -1,0 +1,69 @@
+"""A compiled plan, anywhere in its box, is the rule that playing its actions one by one gives."""
+
+from random import Random
+
+import numpy as np
+import pytest
+
+from sailir_core.episode import program as programs
+from sailir_core.episode.circuit import FIRST_LOAD, INVERSE
+from sailir_core.episode.exact import search
+from sailir_core.episode.explain import explain
+from sailir_core.episode.plan import TIERS, Plan
+from sailir_core.episode.sector import Sector, coefficients
+from sailir_core.family.integral import corner_of, sector_of
+from sailir_core.family.order import Order
+from sailir_core.family.sectors import sectors
+from tests.plain import point_of
+
+
+def run(sector, circuit, target, point):
+    """The circuit's rule, or None if it divides by zero."""
+    held, prime, numbers = [0, 1, -1], point.prime, [c.at(point) for c in coefficients(sector.family)]
+    for coefficient, line, offset, _ in circuit.rows[FIRST_LOAD : circuit.first_operation].tolist():
+        held.append(numbers[coefficient] * ((*target, 1)[line] + offset) % prime)
+    for a, b, c, d in circuit.rows[circuit.first_operation :].tolist():
+        if b == INVERSE and not held[a] % prime:
+            return None
+        held.append(pow(held[a], -1, prime) if b == INVERSE else (held[a] * held[b] + held[c] * held[d]) % prime)
+    children = map(tuple, sector.unpack(sector.keys(np.array(target)) + circuit.shifts).tolist())
+    terms = {child: held[output] % prime for child, output in zip(children, circuit.outputs, strict=True)}
+    return {child: c for child, c in terms.items() if c and not sectors(sector.family).is_zero(sector_of(child))}
+
+
+def random_plans(family, random, count):
+    masks = sectors(family).below(*family.top_sectors)
+    while count:
+        mask, size = random.choice(masks), family.size
+        order = random.choice([Order.plain(size), Order.along(size, mask, 1 << size - 1, weighted=True)])
+        sector, dotted = Sector(family, mask, order), random.random() < 0.5
+        excess = [random.choice([0, 0, 1, 3]) if dotted or not line else 0 for line in corner_of(mask, size)]
+        target = tuple(sector.indices(np.array(excess)).tolist())
+        if plan := next(filter(None, (search(sector, target, tier) for tier in TIERS[:4])), None):
+            count -= 1
+            yield sector, plan
+
+
+@pytest.mark.parametrize(
+    ("name", "long"), [("sunrise", 48), ("trianglebox", 48), ("trianglebox", 0), ("doublebox", 48)]
+)
+def test_a_program_gives_the_plain_rule_all_over_its_box(topology, family, monkeypatch, name, long):
+    monkeypatch.setattr(programs, "LONG_PLAN", long)
+    random, point, moved = Random(name), point_of(topology(name)), 0
+    for sector, plan in random_plans(family(name), random, 20):
+        program = programs.compile_plan(sector, plan)
+        least, most = program.box
+        excesses = [sector.excess(plan.origin), least, np.minimum(least + random.choices(range(4), k=len(least)), most)]
+        for target in {tuple(sector.indices(excess).tolist()) for excess in excesses} if plan.length < 60 else ():
+            rule = run(sector, program.circuit, target, point)
+            assert rule is not None or target != plan.origin
+            if rule is not None:
+                assert rule == dict(explain(sector, plan, target, point, False).steps[-1].expression)
+                assert all(sector.order.key(child) < sector.order.key(target) for child in rule)
+                moved += target != plan.origin
+    assert moved > 10
+
+
+def test_a_plan_short_of_an_action_does_not_compile(family):
+    for sector, plan in random_plans(family("trianglebox"), Random(1), 20):
+        assert plan.length == 1 or programs.compile_plan(sector, Plan.of(plan.origin, plan.actions[1:])) is None

@@ -1,0 +1,78 @@
+import errno
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from sailir_core import api
+from tests.plain import options_at, point_of
+
+STORED = Path(__file__).with_name("bubble_v1.book")
+
+
+@pytest.fixture
+def reduce(topology, tmp_path):
+    def run(name, *indices, **changes):
+        options = options_at(point_of(topology(name)), book=tmp_path, threads=1)
+        return api.reduce(topology(name), [api.Integral(name, indices)], replace(options, **changes))
+
+    return run
+
+
+def test_a_warm_run_searches_for_nothing(reduce):
+    cold, warm, fresh = (reduce("sunrise", 2, 1, 2, -1, -2, fresh_book=fresh) for fresh in (False, False, True))
+    assert cold.reductions == warm.reductions == fresh.reductions
+    assert (cold.stats.plans_from_book, warm.stats.plans_from_exact, fresh.stats.plans_from_book) == (0, 0, 0)
+    assert 0 < warm.stats.plans_from_book <= cold.stats.plans_from_exact == fresh.stats.plans_from_exact
+
+
+def test_a_book_of_format_1_opens_whole(reduce, family, tmp_path):
+    shutil.copyfile(STORED, tmp_path / api.book_name(family("bubble")))
+    episodes = []
+    watch = api.Watch(episodes.append, episodes=5)
+    topology = api.Topology(family("bubble").kinematics, {"bubble": family("bubble")})
+    api.reduce(topology, [api.Integral("bubble", (3, 2))], options_at(point_of(topology), book=tmp_path), watch)
+    assert any(step.options and step.beam for e in episodes if isinstance(e, api.Episode) for step in e.steps)
+    result = reduce("bubble", 3, 2)
+    assert (result.notes, result.stats.plans_from_exact) == ((), 0)
+    assert result.reductions == reduce("bubble", 3, 2, fresh_book=True).reductions
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_damaged_book_never_changes_the_answer(reduce, tmp_path, seed):
+    expected, random = reduce("box", 2, 2, 1, -1), Random(seed)
+    [path] = tmp_path.glob("*.book")
+    content = bytearray(path.read_bytes())
+    for _ in range(20):
+        content[random.randrange(len(content))] ^= 1 << random.randrange(8)
+    path.write_bytes([b"", content[: len(content) // 2], content][min(seed, 2)])
+    result = reduce("box", 2, 2, 1, -1)
+    assert result.reductions == expected.reductions
+    assert result.notes == ("The plan book of box was damaged, and is being rebuilt.",)
+    assert reduce("box", 2, 2, 1, -1).stats.plans_from_exact == 0
+
+
+def test_runs_that_share_a_book_keep_each_others_plans(reduce):
+    targets = [(2, 1, 1, 1, 0, 0, -3), (0, 2, 1, 0, 0, 0, 0), (1, -2, 2, 0, 2, 1, 0), (2, 2, -1, 1, 1, 1, 0)]
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda indices: reduce("trianglebox", *indices), targets))
+    for indices, first in zip(targets, together, strict=True):
+        again = reduce("trianglebox", *indices)
+        assert again.reductions == first.reductions
+        assert again.stats.plans_from_exact <= first.stats.plans_from_exact // 4
+
+
+def test_a_full_disk_leaves_the_book_as_it_was(reduce, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    reduce("sunrise", 2, 1, 0, 0, 0)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    monkeypatch.setattr("os.fsync", full)
+    result = reduce("sunrise", 1, 1, 1, -6, 0, fresh_book=True)
+    assert result.reductions[0].status == "reduced"
+    assert "No space left" in result.notes[0]
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

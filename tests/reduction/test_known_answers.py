@@ -1,0 +1,81 @@
+import json
+from fractions import Fraction
+
+import pytest
+
+from sailir_core import api
+from sailir_core.family.rational import Point, residue
+from sailir_core.formats.expression import parse_rational
+from tests.plain import options_at, point_of, rules
+
+# From arXiv:2604.05034, modulo 1009: each master's coefficient in I[1,1,2,1,1,1,-4] and in I[2,0,2,0,1,1,0].
+PUBLISHED = {
+    (1, 0, 1, 1, 1, 1, 0): (933, 0),
+    (1, 1, 0, 1, 1, 1, 0): (390, 0),
+    (1, 1, 1, 1, 1, 0, 0): (324, 0),
+    (-1, 1, 1, 1, 1, 0, 0): (965, 0),
+    (0, 1, 1, 1, 1, 0, 0): (215, 0),
+    (1, -1, 1, 0, 1, 1, 0): (211, 107),
+    (1, -1, 1, 1, 1, 0, 0): (299, 0),
+    (1, 0, 0, 1, 1, 1, 0): (730, 0),
+    (1, 0, 1, 0, 1, 1, 0): (846, 303),
+    (1, 0, 1, 1, 1, 0, 0): (646, 0),
+    (1, 1, 0, 1, 0, 1, 0): (711, 0),
+    (1, 1, 0, 1, 1, 0, 0): (928, 0),
+    (0, 0, 1, 1, 1, 0, 0): (311, 0),
+    (0, 1, 1, 1, 0, 0, 0): (549, 0),
+    (1, 0, 1, 0, 0, 1, 0): (22, 915),
+    (1, 0, 1, 0, 1, 0, 0): (648, 752),
+}
+REFERENCES = [
+    "bubble2m",
+    "box",
+    "sunrise",
+    "trianglebox",
+    "doublebox",
+    "npdoublebox",
+    "hqet",
+    "cutbubble",
+    "phasespace",
+]
+
+
+@pytest.mark.parametrize("strategy", ["exact", "guided"])
+def test_the_papers_two_results(topology, strategy):
+    targets, point = (
+        [(1, 1, 2, 1, 1, 1, -4), (2, 0, 2, 0, 1, 1, 0)],
+        Point({"d": 41, "m1": 1, "m2": 31, "m3": 47}, 1009),
+    )
+    preferred = [api.Integral("trianglebox", master) for master in PUBLISHED]
+    options = options_at(point, preferred=preferred, strategy=strategy, fresh_book=True)
+    found = rules(api.reduce(topology("trianglebox"), [api.Integral("trianglebox", i) for i in targets], options))
+    assert found == {t: {m: c[n] for m, c in PUBLISHED.items() if c[n]} for n, t in enumerate(targets)}
+
+
+@pytest.mark.parametrize(
+    "file", [*(f"{name}/reference.json" for name in REFERENCES), "trianglebox/reference_benchmark.json"]
+)
+def test_fires_reductions_at_a_point(shared, file):
+    path = shared / "reference" / file
+    topology, reference = api.load_family(path.parent), json.loads(path.read_text())
+    point, field = point_of(topology), topology.kinematics.field
+    if reference["at"]:
+        point = Point({name: residue(Fraction(x), point.prime) for name, x in reference["at"].items()}, point.prime)
+    targets, preferred = (api.parse_targets("\n".join(reference[key]), topology) for key in ("reductions", "masters"))
+    result = api.reduce(topology, targets, options_at(point, preferred=preferred))
+    assert {str(r.target): {str(master): c for master, c in r.terms.items()} for r in result.reductions} == {
+        target: {master: parse_rational(text, field).at(point) for master, text in terms.items()}
+        for target, terms in reference["reductions"].items()
+    }
+    assert len(api.masters(topology, api.Options(symmetries=False))) == len(preferred)
+
+
+@pytest.mark.parametrize(("name", "count"), [("trianglebox", 16), ("doublebox", 12), ("pentagonbox", 62)])
+def test_masters_without_symmetries(topology, name, count):
+    assert len(api.masters(topology(name), api.Options(symmetries=False))) == count
+
+
+def test_the_double_pentagons_masters(shared):
+    assert (
+        len(api.masters(api.load_family(shared / "public" / "double_pentagon"), api.Options(symmetries=False))) == 113
+    )

@@ -1,0 +1,143 @@
+from dataclasses import replace
+from fractions import Fraction
+
+import pytest
+
+from sailir_core import api
+from sailir_core.api import reducing
+from sailir_core.family.rational import Point
+from sailir_core.reduction import checkpoint, course, session, shelf, spool
+from sailir_core.reduction.problem import Problem
+from tests.plain import options_at, point_of
+
+HIGH = api.Integral("doublebox", (1, 1, 1, 1, 1, 1, 1, -7, -6))
+
+
+@pytest.fixture(scope="module")
+def doublebox(topology):
+    options = options_at(point_of(topology("doublebox")))
+    return topology("doublebox"), options, api.reduce(topology("doublebox"), [HIGH], options)
+
+
+def test_the_first_pass_saves_episodes_and_changes_no_coefficient(doublebox, monkeypatch):
+    topology, options, expected = doublebox
+    monkeypatch.setattr(course, "MIN_RANK", 100)
+    plain = api.reduce(topology, [HIGH], options)
+    assert plain.reductions == expected.reductions
+    assert plain.stats.episodes > 1.5 * expected.stats.episodes
+
+
+def test_episodes_grow_linearly_with_the_power_of_one_numerator(doublebox):
+    topology, options, _ = doublebox
+    targets = (api.Integral("doublebox", (1,) * 7 + (-rank, 0)) for rank in (20, 20, 40, 60))
+    _, first, second, third = (api.reduce(topology, [target], options).stats.episodes for target in targets)
+    assert third - second <= 1.1 * (second - first)
+
+
+def test_with_almost_no_memory_the_work_goes_to_disk_and_the_answer_stays(doublebox, home, monkeypatch):
+    topology, _, expected = doublebox
+    monkeypatch.setattr(shelf, "SMALL_CIRCUIT", 2000)
+    monkeypatch.setattr(spool, "ANNEX_BYTES", 1 << 16)
+    moved, put = [], spool.Annex.put
+    monkeypatch.setattr(spool.Annex, "put", lambda annex, array: moved.append(array) or put(annex, array))
+    with session.Session(home / "books", threads=2, memory=4096) as small:
+        [terms] = Problem(small, topology, [HIGH], symmetries=False).solve(point_of(topology))
+    assert moved
+    assert terms == expected.reductions[0].terms
+
+
+@pytest.mark.parametrize(
+    ("threads", "sectors", "damaged"), [(1, 25, False), (3, 12, False), (3, 33, False), (1, 9, True)]
+)
+def test_a_sweep_that_was_cut_off_goes_on_from_its_checkpoint(doublebox, home, monkeypatch, threads, sectors, damaged):
+    topology, options, expected = doublebox
+    monkeypatch.setattr(checkpoint, "EVERY_SECONDS", 0)
+    done = []
+
+    def stop(event):
+        done.extend([event] if isinstance(event, api.SectorDone) else [])
+        if len(done) == sectors:
+            watch.cancel.set()
+
+    watch = api.Watch(stop)
+    with pytest.raises(api.Cancelled):
+        api.reduce(topology, [HIGH], replace(options, threads=threads), watch)
+    [path] = (home / "sweeps").iterdir()
+    if damaged:
+        content = bytearray(path.read_bytes())
+        content[len(content) // 3] ^= 1
+        path.write_bytes(content)
+    result = api.reduce(topology, [HIGH], options)
+    assert result.reductions == expected.reductions
+    assert bool(result.notes) == (not damaged)
+    assert damaged or result.stats.episodes < api.reduce(topology, [HIGH], options).stats.episodes
+    assert not path.exists()
+
+
+def test_cancelling_keeps_the_plans_found(topology, tmp_path):
+    sunrise, target = topology("sunrise"), api.Integral("sunrise", (2, 2, 1, -1, -2))
+    options = options_at(point_of(sunrise), book=tmp_path, threads=1)
+    watch = api.Watch(lambda event: isinstance(event, api.SectorDone) and watch.cancel.set())
+    with pytest.raises(api.Cancelled):
+        api.reduce(sunrise, [target], options, watch)
+    assert api.reduce(sunrise, [target], options).stats.plans_from_book > 0
+
+
+def test_small_integers_that_spoil_some_plans_need_no_exact_run(topology, monkeypatch):
+    pentagonbox, target = topology("pentagonbox"), api.Integral("pentagonbox", (0, 1, 0, 1, 1, -1, 3, 1, 0, -1, 0))
+    at = dict(zip(pentagonbox.kinematics.field.symbols, map(Fraction, ["41/7", -2, -3, -5, -7, -11]), strict=True))
+    options = api.Options(at=at, prime=2**31 - 1, symmetries=False, strategy="exact")
+    [exact] = api.reduce(pentagonbox, [target], replace(options, prime=None)).reductions
+    detours, detour = [], shelf.Shelf.detour
+    monkeypatch.setattr(shelf.Shelf, "detour", lambda *arguments: detours.append(1) or detour(*arguments))
+    monkeypatch.delattr(reducing, "_exact")
+    point = Point(dict.fromkeys(at, 0), options.prime)
+    assert api.reduce(pentagonbox, [target], options).reductions[0].terms == {
+        master: coefficient.at(point) for master, coefficient in exact.terms.items()
+    }
+    assert detours
+
+
+@pytest.mark.parametrize("prime", [1009, 1013])
+def test_at_a_small_prime_a_result_is_right_or_is_a_named_pole(topology, prime):
+    box, target = topology("box"), api.Integral("box", (3, 2, 2, -1))
+    [exact] = api.reduce(box, [target], api.Options(strategy="exact", symmetries=False)).reductions
+    for d in range(14):
+        point = Point({"d": d, "s": 1, "t": 2}, prime)
+        try:
+            expected = {master: value for master, c in exact.terms.items() if (value := c.at(point))}
+        except ZeroDivisionError:
+            with pytest.raises(api.InputError, match=f"pole at d={d},"):
+                api.reduce(box, [target], options_at(point))
+        else:
+            assert api.reduce(box, [target], options_at(point)).reductions[0].terms == expected
+
+
+def test_an_integral_that_no_plan_lowers_fails_and_is_never_a_master(topology, monkeypatch, tmp_path):
+    box, stuck, search = topology("box"), (1, 0, 3, 0), session.search
+    monkeypatch.setattr(
+        session, "search", lambda s, target, tier: None if s.mask == 0b0101 else search(s, target, tier)
+    )
+    targets = [api.Integral("box", stuck), api.Integral("box", (0, 2, 0, 1))]
+    result = api.reduce(box, targets, options_at(point_of(box), book=tmp_path))
+    assert [reduction.status for reduction in result.reductions] == ["failed", "reduced"]
+    assert result.masters == (api.Integral("box", (0, 1, 0, 1)),)
+
+
+def test_a_tadpole_at_the_limit_of_dots_is_right_and_one_past_it_is_refused(topology):
+    bubble = topology("bubble")
+    point, field, expected = point_of(bubble), bubble.kinematics.field, bubble.kinematics.field(1)
+    for n in range(1, 101):
+        expected *= (field.symbol("d") - 2 * n) / (2 * n * field.symbol("m2"))
+    [reduction] = api.reduce(bubble, [api.Integral("bubble", (101, 0))], options_at(point)).reductions
+    assert reduction.terms == {api.Integral("bubble", (1, 0)): expected.at(point)}
+    with pytest.raises(api.InputError, match="limit of 100"):
+        api.reduce(bubble, [api.Integral("bubble", (101, -1))], options_at(point))
+
+
+@pytest.mark.parametrize("indices", [(1, 1, 1, -100), (1, 51, -25, -25), (1, 1, -90, -10), (-3, 1, -97, 1)])
+def test_targets_at_the_limit_do_not_overflow_in_any_order(topology, monkeypatch, indices):
+    box, target = topology("box"), api.Integral("box", indices)
+    expected = api.reduce(box, [target], options_at(point_of(box))).reductions
+    monkeypatch.setattr(course, "MIN_RANK", 200)
+    assert api.reduce(box, [target], options_at(point_of(box))).reductions == expected

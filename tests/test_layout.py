@@ -1,0 +1,37 @@
+"""Imports point down the list of layers only."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+LAYERS = ["cli", "api", "formats", "reconstruct", "reduction", "policy", "episode", "family", "storage", "errors"]
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+def sources(layer):
+    core = ROOT / "sailir_core"
+    return [*(core / layer).rglob("*.py"), *core.glob(f"{layer}.py")]
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_layer_imports_no_higher_one_and_nothing_of_the_site(layer):
+    higher = LAYERS[: LAYERS.index(layer)]
+    assert sources(layer)
+    for path in sources(layer):
+        for package, *rest in imports(path):
+            assert package not in ("django", "channels", "dramatiq", "webapp", "frontend"), path
+            assert not (package == "sailir_core" and rest and rest[0] in higher), path
+
+
+def test_every_part_of_the_core_is_in_a_layer():
+    parts = {path.stem for path in (ROOT / "sailir_core").iterdir() if path.suffix == ".py" or any(path.glob("*.py"))}
+    assert parts == {*LAYERS, "__init__"}
