@@ -19,7 +19,7 @@ KNOWN = {
     "public/bench_diamond3l": (40, None),
     "public/bench_tth2l_b16": (38, None),
     "public/bench_xbox2l2m": (76, None),
-    "public/trianglebox": (16, 16),
+    "public/trianglebox": (None, 16),
     "public/kira_topo7": (31, None),
     "public/pentagonbox": (61, 62),
     "public/neatibp_pentabox": (61, 62),

@@ -18,7 +18,6 @@ from sailir_core.reconstruct.confirmation import confirmed, persistently
 from sailir_core.reconstruct.factored import Factored
 from sailir_core.reconstruct.lanes import LANES, PRIME_LIMIT
 from sailir_core.reconstruct.sampling import batch_of, share
-from sailir_core.reconstruct.startup import load_kernels
 from sailir_core.reduction.descent import Singular
 from sailir_core.reduction.problem import Problem
 from sailir_core.reduction.result import Coefficient, Result
@@ -111,8 +110,7 @@ def record_tape(
     _check_integrals(topology, distinct)
     field, at = topology.kinematics.field, fixed_values(topology, options)
     fixed = {name: field(value) for name, value in at.items()}
-    load_kernels()
-    with open_session(topology, options, watch or Watch()) as session:
+    with open_session(topology, options, watch or Watch(), exact=True) as session:
         problem = Problem(session, topology, distinct, options.symmetries, options.preferred)
         try:
             box, names, terms, *_ = persistently(lambda seed: confirmed(problem, field, fixed, POINTS_EXPECTED, seed))

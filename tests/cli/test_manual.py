@@ -1,8 +1,11 @@
 """The manual's examples are true."""
 
+import doctest
 import json
 import re
 import shlex
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -32,6 +35,35 @@ def test_the_sample_files_are_read(sailir):
     found = sailir("reduce", "bubble", "bubble[2,0]", "--format", "json").json
     assert (found.keys(), found["reductions"]) == (json.loads(sample).keys(), json.loads(sample)["reductions"])
     assert len(api.load_result(sample, bubble).reductions) == 1
+
+
+@pytest.fixture
+def tutorial(tmp_path, monkeypatch):
+    """Works in a folder with the tutorial's files, each of which opens with its name as a comment."""
+    monkeypatch.chdir(tmp_path)
+    for text in (text for language in ("yaml", "text", "form") for text in blocks("tutorial.md", language)):
+        path = Path(text.split()[1])
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)
+
+
+def test_the_tutorial(sailir, tutorial):
+    for step in "".join(blocks("tutorial.md", "console")).split("$ ")[1:]:
+        command, _, shown = step.partition("\n")
+        program, *arguments = shlex.split(command)
+        if program == "sailir":
+            run = sailir(*arguments)
+            assert run.status == 0
+            assert doctest.OutputChecker().check_output(shown, run.out, doctest.ELLIPSIS), run.out
+        elif shutil.which(program):
+            assert subprocess.check_output([program, *arguments], text=True).strip() == shown.strip()
+
+
+def test_the_python_examples(tutorial):
+    examples = doctest.DocTestParser().get_doctest("".join(blocks("python.md", "pycon")), {}, "python.md", None, 0)
+    failed, attempted = doctest.DocTestRunner().run(examples)
+    assert attempted
+    assert not failed
 
 
 def test_the_certificates_commands(sailir, tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from sailir_core import api
+from sailir_core.family.sectors import sectors
 from sailir_core.formats.expression import parse_rational
 
 
@@ -96,6 +97,61 @@ def test_dotted_masters_of_two_families_are_kiras_own(sailir, copied, shared):
                 (b - a) * (1 if line < 4 else 2) for line, (a, b) in enumerate(zip(before, after, strict=True))
             )
             assert 2 * scale * value.derivative("mq2") == dimension * value
+
+
+@pytest.mark.parametrize(("name", "count"), [("doublebox", 8), ("npdoublebox", 12), ("sunrise", 3)])
+def test_symmetries_leave_the_known_number_of_masters(sailir, shared, name, count):
+    assert len(sailir("masters", shared / "reference" / name, "--format", "json").json["masters"]) == count
+
+
+def test_a_permuted_family_adds_no_master(sailir, shared):
+    masters = sailir("masters", shared / "public" / "kira_topo7", "--format", "json").json["masters"]
+    assert [master.partition("[")[0] for master in masters] == ["topo7"] * 31
+
+
+@pytest.mark.parametrize(
+    ("basis", "options", "count"), [("masters", [], 61), ("masters_nosym", ["--no-symmetries"], 62)]
+)
+def test_kiras_masters_are_a_basis_of_the_pentagonbox(sailir, shared, basis, options, count):
+    folder = shared / "public" / "pentagonbox"
+    run = sailir("masters", folder, "--masters", folder / "expected" / basis, "--format", "json", *options)
+    assert len(run.json["masters"]) == count
+    assert set(run.json["masters"]) == listed(folder / "expected" / basis)
+
+
+def test_the_triangleboxs_sixteen_masters_hold_one_sunrise_twice(sailir, shared):
+    folder = shared / "public" / "trianglebox"
+    run = sailir("masters", folder, "--masters", folder / "expected" / "masters", "--format", "json")
+    assert listed(folder / "expected" / "masters") ^ set(run.json["masters"]) == {"trianglebox[1,0,1,0,0,1,0]"}
+    assert sailir("reduce", folder, "[1,0,1,0,0,1,0]", "--format", "json").rules == {
+        "trianglebox[1,0,1,0,0,1,0]": {"trianglebox[0,1,1,1,0,0,0]": "1"}
+    }
+
+
+def test_the_double_pentagon_at_rank_three(sailir, shared):
+    folder = shared / "public" / "double_pentagon"
+    expected = dict(re.findall(r"^(\S+\])\*\((\d+)\)", (folder / "expected" / "rank3_mod_p.txt").read_text(), re.M))
+    point = "--at", "d=73,s12=1,s23=17,s34=31,s45=53,s51=97", "--prime", 2**31 - 1
+    basis = "--masters", folder / "expected" / "masters_nosym", "--no-symmetries"
+    (terms,) = sailir("reduce", folder, folder / "targets", *point, *basis, "--format", "json").rules.values()
+    assert terms == {master: value for master, value in expected.items() if value != "0"}
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "count"),
+    [
+        ("double_pentagon", "trivialsector", 466),
+        ("kira_prop2L", "b1.trivialsector", 24),
+        ("kira_prop2L", "b2.trivialsector", 14),
+        ("kira_hqet2L", "III.trivialsector", 360),
+    ],
+)
+def test_the_zero_sectors_are_kiras(shared, name, file, count):
+    families = api.load_family(shared / "public" / name).families
+    family = families.get(file.partition(".")[0]) or families["doublePentagon"]
+    expected = {int(number) for number in (shared / "public" / name / "expected" / file).read_text().split(",")}
+    assert {sector for sector in range(2**family.size) if sectors(family).is_zero(sector)} == expected
+    assert len(expected) == count
 
 
 def test_neatibps_relations_are_sums_that_reduce_to_zero(sailir, shared, tmp_path):

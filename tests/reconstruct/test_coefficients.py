@@ -102,7 +102,6 @@ def test_at_a_special_point_each_target_has_its_symbolic_value_or_a_pole():
                 result = reduced(topology, [target], at)
                 assert result.reductions[0].terms == expected
                 outcomes["limit" if result.notes else "plain"] += 1
-    print(outcomes)
     assert len(outcomes) == 3
 
 
@@ -126,7 +125,7 @@ def test_a_target_that_no_plan_lowers_fails_alone(tmp_path, monkeypatch):
     topology, (easy, hard) = example("box", "box[2,0,1,0]\nbox[3,1,1,1]")
     right = reduced(topology, [easy]).reductions[0]
     monkeypatch.setattr(
-        "sailir_core.api.reducing.search", lambda s, t, tier: None if s.mask == hard.sector else search(s, t, tier)
+        "sailir_core.reduction.session.search", lambda s, t, tier: None if s.mask == hard.sector else search(s, t, tier)
     )
     result = reduced(topology, [easy, hard], book=tmp_path, symmetries=False)
     assert result.reductions == (right, api.Reduction(hard, "failed", {}))
