@@ -1,7 +1,7 @@
 """A sector's masters, by a Laporta solve on its maximal cut. No plan has a say in them."""
 
 from collections.abc import Iterator
-from itertools import combinations_with_replacement, count, product
+from itertools import combinations_with_replacement, product
 
 import numpy as np
 
@@ -26,19 +26,27 @@ def settle(sector: Sector) -> tuple[Indices, ...]:
 
     Being lowered is a proof, so a sector without masters is settled by the first few seeds. Not being lowered is
     evidence: it must hold with seeds one dot and one rank above every master, and not change as the seeds last grew.
+    In some sectors an integral is lowered only by seeds of higher rank, so the seeds' own rank never empties. There
+    the rank below it must be empty.
     """
     dots, rank, before = 0, 2, None
-    for _ in count():
-        left = _unlowered(sector, dots, rank)
-        if left is None:
-            break
-        enough = all(dots_of(master) < dots and rank_of(master) < rank for master in left)
-        if not left or (enough and left == before):
+    while (left := _unlowered(sector, dots, rank)) is not None:
+        if not left:
             return left
+        dotted = any(dots_of(master) >= dots for master in left)
+        if before is not None and not dotted:
+            if left == before == _below(left, rank):
+                return left
+            if _below(left, rank) == _below(before, rank - 1):
+                return _below(left, rank)
         before = tuple(master for master in left if dots_of(master) < max(dots, 1))
-        dots, rank = (dots + 1, rank) if any(dots_of(master) >= dots for master in left) else (dots, rank + 1)
+        dots, rank = (dots + 1, rank) if dotted else (dots, rank + 1)
     # Too large to settle: what still stands well inside the seeds is kept, and the rest will be reported as failed.
-    return tuple(master for master in before or () if rank_of(master) < rank - 1 and not dots_of(master))
+    return tuple(master for master in _below(before or (), rank - 1) if not dots_of(master))
+
+
+def _below(integrals: tuple[Indices, ...], rank: int) -> tuple[Indices, ...]:
+    return tuple(integral for integral in integrals if rank_of(integral) < rank)
 
 
 def _unlowered(sector: Sector, dots: int, rank: int) -> tuple[Indices, ...] | None:

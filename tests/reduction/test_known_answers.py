@@ -1,9 +1,15 @@
 import json
+from collections import Counter
 from fractions import Fraction
+from itertools import combinations
 
 import pytest
 
 from sailir_core import api
+from sailir_core.episode.masters import settle
+from sailir_core.episode.sector import Sector
+from sailir_core.family.integral import rank_of
+from sailir_core.family.order import Order
 from sailir_core.family.rational import Point, residue
 from sailir_core.formats.expression import parse_rational
 from tests.plain import options_at, point_of, rules
@@ -79,3 +85,26 @@ def test_the_double_pentagons_masters(shared):
     assert (
         len(api.masters(api.load_family(shared / "public" / "double_pentagon"), api.Options(symmetries=False))) == 113
     )
+
+
+def test_four_loops_and_22_indices():
+    """Four bubbles, with (k1-k2)^2 across two of them, where tensor reduction gives the answer."""
+    loops = ["k1", "k2", "k3", "k4"]
+    lines = [k + legs for k in loops for legs in ("", "+p1", "+p1+p2", "-p4")] + list(
+        map("-".join, combinations(loops, 2))
+    )
+    topology = api.parse_family(
+        f"integralfamilies: [{{name: f, loop_momenta: {loops}, propagators: {[[line, 0] for line in lines]}}}]",
+        (api.examples()["box"] / "config" / "kinematics.yaml").read_text(),
+    )
+    corner = (1, 0) * 8 + (0,) * 6
+    target = (*corner[:6], 2, *corner[7:16], -1, *corner[17:])
+    found = rules(api.reduce(topology, [api.Integral("f", target)], api.Options(strategy="exact")))
+    assert found == {target: {corner: (topology.kinematics.field.symbol("d") - 2) / 2}}
+
+
+def test_a_sector_whose_highest_rank_needs_higher_seeds_still_settles(shared):
+    """Each power of one numerator is lowered only by seeds one rank above it."""
+    [family] = api.load_family(shared / "public" / "gravity3L").families.values()
+    masters = settle(Sector(family, 127, Order.plain(15)))
+    assert Counter(map(rank_of, masters)) == {0: 1, 1: 6, 2: 4}
