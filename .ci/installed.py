@@ -1,0 +1,26 @@
+"""Uses an installed SAILIR as a newcomer would. `run` starts it outside the checkout, beside `stack.py`."""
+
+import json
+import subprocess
+from pathlib import Path
+
+from stack import Site
+
+import sailir_core
+
+assert Path(sailir_core.__file__).is_relative_to(Path.cwd())
+
+HARDEST = "trianglebox[2,2,3,3,1,2,-7]"
+command = ["sailir", "reduce", "trianglebox", HARDEST, "--at=d=41,m1=1,m2=31,m3=47", "--prime=1009", "--format=json"]
+result = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+assert result["reductions"][0]["status"] == "reduced"
+assert result["stats"]["plans_from_model"] > 0
+
+Path("site").mkdir()
+with Site(Path("site").resolve()) as site:
+    site.sign_in()
+    for page in ("/", "/admin/", "/static/sailir/viewer.js", "/static/admin/css/base.css"):
+        assert site.opener.open(site.url + page, timeout=60).read()
+    job = site.submit(topology="trianglebox", targets=[HARDEST], at="d=41,m1=1,m2=31,m3=47", prime=1009)
+    assert site.answer(job) == result["reductions"]
+print("The installed wheel reduces and serves.")
