@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from harness import PRIME, ROOT, SHARED, TRIANGLEBOX, sailir, unit
+from harness import PRIME, ROOT, SHARED, TRIANGLEBOX, point_for, sailir, unit
 
 from sailir_core import api
 from sailir_core.policy.model import SHIPPED_MODEL, read_tensors, write_tensors
@@ -46,9 +46,8 @@ def rivals(folder: Path) -> dict[str, list[object]]:
 def run(case: str, options: list[object]) -> dict:
     folder, indices = (CASES | LARGE)[case]
     topology = api.load_family(folder)
-    at = ",".join(f"{name}={(101 + 7 * n) ** 3}" for n, name in enumerate(topology.kinematics.field.symbols))
     target = api.Integral(next(iter(topology.families)), indices)
-    fixed = ["--at", at, "--prime", PRIME, "--no-symmetries", "--fresh-book", "--threads", 1, "--quiet"]
+    fixed = ["--at", point_for(folder), "--prime", PRIME, "--no-symmetries", "--fresh-book", "--threads", 1, "--quiet"]
     return sailir(folder, target, *fixed, *options)
 
 

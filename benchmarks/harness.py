@@ -7,6 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from sailir_core import api
+
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 PRIME = 2**31 - 1
@@ -20,7 +22,13 @@ def _json_of(*command: object) -> dict[str, Any]:
     )
 
 
-def sailir(family: Path, *arguments: object) -> dict[str, Any]:
+def point_for(family: Path) -> str:
+    """Values with no small relation among them, for `--at`."""
+    symbols = api.load_family(family).kinematics.field.symbols
+    return ",".join(f"{name}={(101 + 7 * n) ** 3 + n**5}" for n, name in enumerate(symbols))
+
+
+def sailir(family: Path | str, *arguments: object) -> dict[str, Any]:
     """The JSON of `sailir reduce`. Set SAILIR_HOME to choose the plan book."""
     return _json_of("-m", "sailir_core.cli", "reduce", family, *arguments, "--format", "json")
 
