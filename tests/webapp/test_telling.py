@@ -38,9 +38,9 @@ def test_the_largest_episode_fits_in_one_message():
     assert len(text) + MESSAGE_CHARACTERS < 1 << 20
 
 
-def test_what_is_sent_does_not_grow_with_the_run():
+def test_what_is_sent_does_not_grow_with_the_run(tmp_path):
     pipe = Pipe()
-    teller = telling.Teller(Report(pipe))
+    teller = telling.Teller(Report(pipe, tmp_path))
     for number in range(5000):
         for event in (episode((2, 1)), SectorDone("f", number % 1000, number, 0.0), Note("again")):
             teller.watch.tell(event)
