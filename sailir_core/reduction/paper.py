@@ -27,7 +27,7 @@ from sailir_core.reduction.problem import Problem
 from sailir_core.reduction.session import REPORT_SECONDS, Session
 from sailir_core.reduction.shelf import Shelf
 from sailir_core.reduction.sums import Residues, add_multiple
-from sailir_core.reduction.watch import Note, peak_mb
+from sailir_core.reduction.watch import Note, SectorDone, peak_mb
 
 BEAM_WIDTH = 20
 
@@ -205,6 +205,7 @@ class Orchestrator:
             raise Singular
         tally.fallbacks += plan.finder == EXACT
         self.session.count(1, plan)
+        self.session.watch.tell(SectorDone(self.family.name, sector_of(integral), 1, outcome.seconds))
         sector = self._shelf(integral).sector
         self.session.show(partial(explain, sector, plan, integral, self.point, False, obstacle_test(job, plan)))
 

@@ -58,9 +58,10 @@ class TrainingForm(JobForm):
         super().__init__(*arguments, **options)
         portable, paper = (api.TrainSettings.of_preset(preset) for preset in Training.Preset.values)
         for name in self.fields.keys() & set(Training.SETTINGS):
-            self.fields[
-                name
-            ].help_text = f"If empty: {getattr(portable, name)}, or {getattr(paper, name)} for the paper's."
+            usual, published = getattr(portable, name), getattr(paper, name)
+            self.fields[name].help_text = f"If empty: {usual}" + f", or {published} for the paper's" * (
+                usual != published
+            )
 
     def clean_topologies(self) -> list[Topology]:
         topologies = self.cleaned_data["topologies"]

@@ -27,7 +27,7 @@ class Teller:
         match event:
             case Progress():
                 self.show(event.stage, event.stats, event.done, event.total, event.frontier)
-            case SectorDone():
+            case SectorDone() if event.episodes:
                 self.sectors[event.family, event.sector] += event.episodes
             case Episode() if self.episodes < MAX_EPISODES:
                 self.episodes += 1

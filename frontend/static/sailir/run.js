@@ -46,7 +46,7 @@ function headline({ state, progress, error, attempt, seconds }) {
   if (state === "done") return `Finished in ${duration(seconds)}.`;
   if (state === "failed") return error;
   if (state === "cancelled") return "Cancelled.";
-  if (!progress.stage) return "Starting…";
+  if (!progress.stage) return seconds > 10 ? "Starting… After installing, the first search also compiles for a minute." : "Starting…";
   const stage = STAGES[progress.stage] ?? progress.stage;
   return progress.total ? `${stage}: ${number(progress.done)} of ${number(progress.total)}` : `${stage}…`;
 }

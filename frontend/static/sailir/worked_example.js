@@ -13,13 +13,13 @@ function show(step) {
   for (const episode of episodes) {
     const column = byId(episode.policy);
     const at = Math.min(step, episode.steps.length);
-    const [r, s] = episode.steps.at(-1).weight;
+    const [r, s] = (episode.steps.at(-1) ?? episode).weight;
     const lowered = r < episode.weight[0] || (r === episode.weight[0] && s < episode.weight[1]);
     const steps = count(episode.steps.length, "step");
     showStep(column, episode, at, TERMS);
     plotWeights(column.querySelector(".plot"), episode, at, episodes);
     column.querySelector(".badge").className = `badge ${lowered ? "done" : "failed"}`;
-    say(column.querySelector(".badge"), lowered ? `lowered in ${steps}` : `not lowered after ${steps}`);
+    say(column.querySelector(".badge"), lowered ? `lowered in ${steps}` : episode.steps.length ? `(${r}, ${s}) after ${steps}` : "found no plan");
   }
 }
 
