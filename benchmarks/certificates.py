@@ -6,7 +6,6 @@ import time
 from pathlib import Path
 
 from sailir_core import api
-from sailir_core.api.certificates import certificate, verify
 from sailir_core.reduction.watch import peak_mb
 
 TARGETS = sys.argv[1:] or ["trianglebox[2,2,3,3,1,2,-7]", "pentagonbox[1,1,1,1,1,1,1,1,-2,-2,-1]"]
@@ -19,9 +18,9 @@ if __name__ == "__main__":
         result = api.reduce(topology, api.parse_targets(text, topology), options)
         with tempfile.TemporaryDirectory() as folder:
             path, began = Path(folder, "proof.gz"), time.process_time()
-            certificate(topology, result, options, path)
+            api.certificate(topology, result, options, path)
             written = time.process_time()
-            verdict = verify(path)
+            verdict = api.verify(path)
             print(
                 f"{text}: {result.stats.episodes:,} episodes, written in {written - began:.1f} s,"
                 f" checked in {time.process_time() - written:.1f} s, {path.stat().st_size / 2**20:.1f} MB,"

@@ -9,10 +9,7 @@ import sailir_core
 from sailir_core.errors import InputError
 from sailir_core.family.family import Topology
 from sailir_core.family.integral import Target
-from sailir_core.formats.coefficient import coefficient_latex as coefficient_latex
-from sailir_core.formats.coefficient import coefficient_text as coefficient_text
 from sailir_core.formats.document import parse_yaml
-from sailir_core.formats.export import FORMATS as FORMATS
 from sailir_core.formats.export import exported
 from sailir_core.formats.export.json import read_json
 from sailir_core.formats.families import read_topology

@@ -14,6 +14,7 @@ from sailir_core.family.family import Topology
 from sailir_core.family.integral import Target
 from sailir_core.family.rational import residue
 from sailir_core.reconstruct.boxes import BlackBox, Unlucky
+from sailir_core.reconstruct.coefficients import point_text
 from sailir_core.reconstruct.confirmation import confirmed, persistently
 from sailir_core.reconstruct.factored import Factored
 from sailir_core.reconstruct.lanes import LANES, PRIME_LIMIT
@@ -115,7 +116,8 @@ def record_tape(
         try:
             box, names, terms, *_ = persistently(lambda seed: confirmed(problem, field, fixed, POINTS_EXPECTED, seed))
         except Singular:
-            raise InputError(f"a step divides by zero at {_text(at)}; leave a symbol open, or use `reduce`") from None
+            reason = f"a step divides by zero at {point_text(at)}; leave a symbol open, or use `reduce`"
+            raise InputError(reason) from None
     masters = problem.basis.ordered({master for own in terms for master in own or ()})
     rows = list(zip(distinct, terms, strict=True))
     functions = {(target, m): own[m] for target, own in rows if own for m in masters if m in own}
@@ -123,11 +125,7 @@ def record_tape(
     return Tape(tuple(names), tuple(functions), failed, box, list(functions.values()), session.threads)
 
 
-def _text(point: Mapping[str, int | Fraction]) -> str:
-    return ",".join(f"{name}={value}" for name, value in point.items())
-
-
 def _special(point: Mapping[str, int | Fraction], prime: int) -> InputError:
     return InputError(
-        f"a step divides by zero at {_text(point)} modulo {prime}; use another point or prime, or `reduce`"
+        f"a step divides by zero at {point_text(point)} modulo {prime}; use another point or prime, or `reduce`"
     )

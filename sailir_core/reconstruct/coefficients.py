@@ -27,7 +27,7 @@ def exact_coefficients(problem: Problem, at: Mapping[str, Fraction], watch: Watc
     kinematics = problem.topology.kinematics
     with suppress(Singular):
         return cast(Solved, _along(problem, kinematics.field, {s: kinematics.field(x) for s, x in at.items()}, threads))
-    watch.tell(Note(f"A step divides by zero at {_text(at)}, so the result is found as a limit."))
+    watch.tell(Note(f"A step divides by zero at {point_text(at)}, so the result is found as a limit."))
     # The unit is only a scale, unless the kinematics hold numbers, and moving it would make the limit far dearer.
     for moving in filter(None, ([name for name in at if name != kinematics.unit], list(at))):
         found: list[Solved] = []
@@ -81,9 +81,9 @@ def _along(
     return persistently(attempt)
 
 
-def _text(at: Mapping[str, Fraction]) -> str:
+def point_text(at: Mapping[str, int | Fraction]) -> str:
     return ",".join(f"{name}={value}" for name, value in at.items())
 
 
 def _pole(target: Target, at: Mapping[str, Fraction]) -> InputError:
-    return InputError(f"{target} has a pole at {_text(at)}; leave a symbol open, or choose another point or basis")
+    return InputError(f"{target} has a pole at {point_text(at)}; leave a symbol open, or choose another point or basis")

@@ -27,7 +27,7 @@ def load_kernels() -> None:
     problem = Problem(session, Topology(kinematics, {"tadpole": tadpole}), targets, False, [Integral("tadpole", (4,))])
     exact_coefficients(problem, {}, session.watch, 1)
     with Sampler("startup", 0, 1, session.report) as sampler:
-        degrees = np.ones((1, 2), np.int32)
+        degrees = np.ones((1, 2), np.int64)
         next(
             Zippel(Quotients([field.symbol("m")]), degrees, degrees[:, 0], sampler.fresh_prime(), sampler).polynomials()
         )

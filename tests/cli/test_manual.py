@@ -2,6 +2,7 @@
 
 import doctest
 import json
+import os
 import re
 import shlex
 import shutil
@@ -55,7 +56,7 @@ def test_the_tutorial(sailir, tutorial):
             run = sailir(*arguments)
             assert run.status == 0
             assert doctest.OutputChecker().check_output(shown, run.out, doctest.ELLIPSIS), run.out
-        elif shutil.which(program):
+        elif shutil.which(program) or "CI" in os.environ:
             assert subprocess.check_output([program, *arguments], text=True).strip() == shown.strip()
 
 

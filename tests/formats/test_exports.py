@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import re
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from sailir_core import api
 from sailir_core.api import files
 from sailir_core.errors import InputError
 from sailir_core.family.rational import Field
@@ -53,8 +55,8 @@ FAILED = replace(RESULT, reductions=(RULE, Reduction(HARD, "failed", {})))
 )
 def test_a_coefficient_is_factored_where_that_is_shorter(given, text, latex):
     value = parse_rational(given, FIELD)
-    assert files.coefficient_text(value) == text
-    assert latex is None or files.coefficient_latex(value) == latex
+    assert api.coefficient_text(value) == text
+    assert latex is None or api.coefficient_latex(value) == latex
 
 
 def test_a_written_coefficient_reads_back_the_same():
@@ -68,14 +70,14 @@ def test_a_written_coefficient_reads_back_the_same():
 
     for _ in range(300):
         value = polynomial() / polynomial()
-        assert parse_rational(files.coefficient_text(value), field) == value
+        assert parse_rational(api.coefficient_text(value), field) == value
 
 
 def test_a_reconstructed_product_is_written_without_multiplying_out():
     d, s, _ = FIELD.ring.gens()
     factors = (Factor(d**2 - 9 * d + 20), 2), (Factor(s), -3), (Factor(d - 3), -1)
     value = Factored(FIELD.ring, Fraction(-2, 3), factors)
-    assert files.coefficient_text(value) == "-2*(d-4)^2*(d-5)^2/(3*s^3*(d-3))"
+    assert api.coefficient_text(value) == "-2*(d-4)^2*(d-5)^2/(3*s^3*(d-3))"
     assert "numerator" not in vars(value)
 
 
@@ -128,7 +130,7 @@ def test_other_json_is_refused(text):
         files.load_result(text, BUBBLE)
 
 
-@pytest.mark.parametrize("name", files.FORMATS)
+@pytest.mark.parametrize("name", api.FORMATS)
 def test_a_failed_target_is_neither_lost_nor_zero(name):
     text = files.export(FAILED, name)
     assert "9,9" in text
@@ -156,7 +158,7 @@ def test_a_fire_table_refuses_a_sum():
         files.export(with_sums(), "fire")
 
 
-@pytest.mark.skipif(not shutil.which("form"), reason="needs FORM")
+@pytest.mark.skipif(not shutil.which("form") and "CI" not in os.environ, reason="needs FORM")
 @pytest.mark.parametrize(
     ("name", "head", "before", "after"),
     [

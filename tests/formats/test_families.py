@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from sailir_core import api
 from sailir_core.api import files
 from sailir_core.errors import InputError
 from sailir_core.formats.source import read_text
@@ -40,7 +41,7 @@ def described(line):
 def test_the_rules_are_solved_for_the_products_of_the_independent_legs():
     kinematics = edited().kinematics
     assert kinematics.legs == ("p1", "p2")
-    assert [list(map(files.coefficient_text, row)) for row in kinematics.gram] == [
+    assert [list(map(api.coefficient_text, row)) for row in kinematics.gram] == [
         ["0", "-(m^2-s)/2"],
         ["-(m^2-s)/2", "m^2"],
     ]
