@@ -25,7 +25,7 @@ def explain(
     """
     order, start = sector.order, State(Equations.nonzero(sector.family, point), {target: 1})
     searched = {deliberation.taken.action: deliberation for deliberation in plan.search}
-    played = unfold([start], plan, target, order, is_obstacle or (lambda i: order.key(i) >= order.key(target)))
+    played = unfold([start], plan, target, order, is_obstacle or (lambda i: order.obstructs(i, target)))
     steps = tuple(step_of(state, order, top, action, target, searched.get(action)) for top, action, [state] in played)
     return Episode(Integral(sector.family.name, target), point.prime, plan.finder, from_book, plan.origin, steps)
 

@@ -32,6 +32,15 @@ def is_above(a: np.ndarray, b: np.ndarray, words: int) -> bool:
 
 
 @lean
+def obstructs(key: np.ndarray, target: np.ndarray, frozen: np.ndarray) -> bool:
+    """As `Order.obstructs`, for a key inside the sector."""
+    for word in range(len(frozen)):
+        if (key[word] ^ target[word]) & frozen[word]:
+            return True
+    return not is_above(target, key, len(frozen))
+
+
+@lean
 def byte_at(key: np.ndarray, place: int) -> int:
     return (key[place >> 3] >> 8 * (place & 7) & 255) - 128
 

@@ -38,6 +38,8 @@ TIERS = (
     Tier(1, 1, 8, 2000),
     Tier(2, 2, 8),
 )
+# With a numerator frozen, many low integrals have no plan at all, so a search must give up early.
+FROZEN_TIERS = tuple(tier._replace(seeds=min(tier.seeds, 150)) for tier in TIERS if tier.dots <= 0)
 
 
 class Choice(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 
 from sailir_core.episode.circuit import FIRST_LOAD, INVERSE, MINUS_ONE, ONE, ZERO, Circuit, emit, index_at
 from sailir_core.episode.field import add, dot, invert, kernel, lean, mul
-from sailir_core.episode.keys import MAX_BYTE, byte_at, is_above
+from sailir_core.episode.keys import MAX_BYTE, byte_at
 from sailir_core.episode.plan import TIERS, Plan
 from sailir_core.episode.sector import MIDDLE, Layout, Numbers, Sector
 from sailir_core.episode.wiring import wire
@@ -60,12 +60,24 @@ def compile_plan(sector: Sector, plan: Plan, numbers: Numbers | None = None) -> 
     return Program(plan, tier, circuit, box)
 
 
+@lean
+def _obstructs(shift: np.ndarray, layout: Layout, origin: np.ndarray) -> bool:
+    """Whether the shift leads to an obstacle wherever it stays in the sector."""
+    for word in range(len(shift)):
+        if ((origin[word] + shift[word]) ^ origin[word]) & layout.frozen[word]:
+            return True
+    for word in range(len(shift) - 1, -1, -1):
+        if shift[word]:
+            return shift[word] > 0
+    return False
+
+
 @kernel
 def _pin(circuit: Circuit, layout: Layout, origin: np.ndarray, values: np.ndarray, pinned: np.ndarray) -> None:
     """Marks the indices that alone keep a higher integral of the mix at the origin out of the sector."""
     key = origin.copy()
     for column, shift in enumerate(circuit.shifts):
-        if values[circuit.outputs[column]] and is_above(shift, circuit.shifts[0], len(key)):
+        if values[circuit.outputs[column]] and _obstructs(shift, layout, origin):
             for word in range(len(key)):
                 key[word] = origin[word] + shift[word]
             outside = last = 0
@@ -112,7 +124,7 @@ def _lowers(
     """Whether the target is left, and every obstacle cancels, in the evaluated circuit."""
     for column in range(1, len(circuit.outputs)):
         shift = circuit.shifts[column]
-        obstacle = values[circuit.outputs[column]] != 0 and is_above(shift, circuit.shifts[0], len(key))
+        obstacle = values[circuit.outputs[column]] != 0 and _obstructs(shift, layout, origin)
         if obstacle and not _leaves(shift, layout, origin, random, key):
             return False
     return values[circuit.outputs[0]] == values[MINUS_ONE]

@@ -42,6 +42,7 @@ class Layout(NamedTuple):
     strides: np.ndarray  # [line, word]: what one more excess adds to a key
     place: np.ndarray  # which byte of a key holds a line's excess
     needed: np.ndarray  # [word]: the top bits of the lines without which the sector vanishes
+    frozen: np.ndarray  # [word]: the bytes of the indices that a plan must leave as they are
 
 
 @lru_cache(maxsize=32)
@@ -96,10 +97,12 @@ class Sector:
         place[list(order.tie_break)] = 8 * words - 3 - np.arange(size)
         strides = np.zeros((size + 1, 8 * words), np.uint8)
         strides[np.arange(size), place] = strides[np.arange(size), 8 * words - 2 + corner[:size]] = 1
-        strides[list(lines_of(order.heavy)), -2] += 1
+        strides[:size, -2] *= np.array([order.weight(line) for line in range(size)], np.uint8)
+        frozen = np.zeros(8 * words, np.uint8)
+        frozen[place[list(lines_of(order.frozen))]] = 255
         needed = np.zeros(8 * words, np.uint8)
         needed[[place[line] for line in lines_of(mask) if sectors(family).vanishes(mask ^ 1 << line)]] = 128
-        self.layout = Layout(corner, sign, strides.view("<i8"), place, needed.view("<i8"))
+        self.layout = Layout(corner, sign, strides.view("<i8"), place, needed.view("<i8"), frozen.view("<i8"))
 
     def excess(self, indices: Indices | np.ndarray) -> np.ndarray:
         return (np.asarray(indices) - self.layout.corner[:-1]) * self.layout.sign[:-1]

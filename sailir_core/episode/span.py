@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sailir_core.episode.field import Modulus, add, invert, kernel, mul, negate
-from sailir_core.episode.keys import descending, empty_slots, enter, is_above, is_inside, pack
+from sailir_core.episode.keys import descending, empty_slots, enter, is_inside, obstructs, pack
 from sailir_core.episode.sector import MIDDLE, Layout, Numbers, Terms
 
 
@@ -15,7 +15,7 @@ class System(NamedTuple):
     starts: np.ndarray
     columns: np.ndarray
     values: np.ndarray
-    keys: np.ndarray  # of each column, highest first
+    keys: np.ndarray  # of each column, highest first; the floor is last
 
 
 @kernel
@@ -56,7 +56,7 @@ def build(terms: Terms, numbers: Numbers, layout: Layout, seeds: np.ndarray, flo
                     column_of[shift] = -1
                     for word in range(words):
                         key[word] = seed_key[word] + sign[up] * strides[up, word] - sign[down] * strides[down, word]
-                    if is_inside(key) and not is_above(keys[0], key, words):
+                    if is_inside(key) and obstructs(key, keys[0], layout.frozen):
                         column_of[shift] = enter(keys, slots, key, found)
                         found += column_of[shift] == found
                 if column_of[shift] >= 0:
@@ -64,7 +64,8 @@ def build(terms: Terms, numbers: Numbers, layout: Layout, seeds: np.ndarray, flo
                     values[filled] = numbers.multiples[terms.coefficient[term], MIDDLE + index]
                     filled += 1
             starts[seed * count + identity + 1] = filled
-    order = descending(keys, found, words)
+    order = np.zeros(found, np.int32)
+    order[:-1] = descending(keys[1:], found - 1, words) + 1
     position, ordered = np.empty(found, np.int32), np.empty((found, words), np.int64)
     for place in range(found):
         position[order[place]] = place

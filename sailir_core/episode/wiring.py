@@ -4,7 +4,7 @@ import numpy as np
 
 from sailir_core.episode.circuit import FIRST_LOAD, INVERSE, MINUS_ONE, ONE, ZERO, Circuit, emit, index_at
 from sailir_core.episode.field import Modulus, invert, kernel, lean
-from sailir_core.episode.keys import empty_slots, enter, is_above, is_inside
+from sailir_core.episode.keys import empty_slots, enter, is_inside, obstructs
 from sailir_core.episode.sector import MIDDLE, Layout, Numbers, Terms
 
 # The columns of a table of pivots. MINUS is the register of minus the pivot.
@@ -68,7 +68,7 @@ def wire(
     for column in range(len(shifts)):
         for word in range(words):
             key[word] = origin[word] + shifts[column, word]
-        if is_inside(key) and not is_above(origin, key, words):
+        if is_inside(key) and obstructs(key, origin, layout.frozen):
             equation_of[column] = equations
             equations += 1
     fill = min(fill, equations * (actions + 1) ** 2)

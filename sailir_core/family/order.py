@@ -2,25 +2,35 @@
 
 from typing import NamedTuple
 
-from sailir_core.family.integral import Indices, dots_of, rank_of, sector_of
+from sailir_core.family.integral import Indices, dots_of, lines_of, rank_of, sector_of
 
 
 class Order(NamedTuple):
     """Lines, sector, dots, rank, then the distance of each index from the corner, in the order of `tie_break`.
 
-    Numerators on the lines of the mask `heavy` count twice towards the rank.
+    Numerators on the lines of the mask `heavy` count twice towards the rank. Those on `frozen` do not count, and a rule
+    must leave them as they are within the sector.
     """
 
     tie_break: tuple[int, ...]
     heavy: int = 0
+    frozen: int = 0
+
+    def weight(self, line: int) -> int:
+        return 1 + (self.heavy >> line & 1) - (self.frozen >> line & 1)
 
     def rank(self, indices: Indices) -> int:
-        return rank_of(indices) + rank_of(tuple(index for line, index in enumerate(indices) if self.heavy >> line & 1))
+        return sum(-index * self.weight(line) for line, index in enumerate(indices) if index < 0)
 
     def key(self, indices: Indices) -> tuple[int, ...]:
-        sector, rank = sector_of(indices), self.rank(indices) if self.heavy else rank_of(indices)
+        sector, rank = sector_of(indices), self.rank(indices) if self.heavy | self.frozen else rank_of(indices)
         excess = (indices[line] - 1 if indices[line] > 0 else -indices[line] for line in self.tie_break)
         return sector.bit_count(), sector, dots_of(indices), rank, *excess
+
+    def obstructs(self, indices: Indices, target: Indices) -> bool:
+        """Whether an integral may not stand in the target's rule."""
+        thaws = any(indices[line] != target[line] for line in lines_of(self.frozen))
+        return self.key(indices) >= self.key(target) or (thaws and sector_of(indices) == sector_of(target))
 
     @classmethod
     def plain(cls, size: int) -> "Order":

@@ -59,6 +59,6 @@ def patience(plan: Plan) -> int:
 
 def allowance(sector: Sector) -> int:
     family = sector.family
-    if family.size > MOST_LINES or sector.order.heavy:  # A board knows only the plain rank.
+    if family.size > MOST_LINES or sector.order.heavy | sector.order.frozen:  # A board knows only the plain rank.
         return 0
     return EFFORT >> max((top & ~family.cut).bit_count() for top in (*family.top_sectors, sector.mask))

@@ -99,7 +99,7 @@ class Survey:
         family, terms, size = sector.family, sector.terms, sector.family.size
         self.sector, self.lines = sector, sector.layout.corner[:-1]
         self.kinds = np.column_stack([self.lines, 1 - self.lines])
-        self.weights = 1 + (sector.order.heavy >> np.arange(size) & 1)  # of each numerator in the order's rank
+        self.weights = np.array([sector.order.weight(line) for line in range(size)])
         self.precedence = 1 - 2 * np.argsort(sector.order.tie_break) / size
         # For each line: how many non-zero subsectors the sector without it has, or -1 if that sector is zero.
         self.exits, is_zero = np.full(size, -1), sectors(family).is_zero

@@ -89,7 +89,7 @@ def merge_books(first: bytes, second: bytes) -> bytes:
 
 
 def _page_name(sector: int, order: Order) -> str:
-    return f"{sector}/{'-'.join(map(str, order.tie_break))}.{order.heavy}.json"
+    return f"{sector}/{'-'.join(map(str, order.tie_break))}.{order.heavy}.{order.frozen}.json"
 
 
 def book_name(family: Family) -> str:

@@ -3,6 +3,8 @@
 The cost of a high rank is the number of ways to spread it over a subsector's numerators. A first pass in an order
 that keeps it on the targets' own numerators avoids nearly all of them. It stops above the masters, and the plain
 order finishes, so the basis does not depend on this choice.
+
+Two high powers still spread over a triangle. A tube avoids that: one numerator is frozen while the other is lowered.
 """
 
 from typing import NamedTuple
@@ -13,17 +15,24 @@ from sailir_core.family.order import Order
 
 MIN_RANK, MIN_WEIGHTED_RANK = 4, 12  # below these, the extra plans cost more than they save
 MAX_WEIGHT = 100  # a weighted rank must fit the keys' bytes too
+# A tube's plans are long. They are repaid only by powers this high, and in larger families not at any allowed rank.
+MIN_TUBE_POWER, MAX_TUBE_SIZE = 16, 9
 
 
 class Course(NamedTuple):
     size: int
     light: int  # the lines that carry the targets' numerators; none for the plain order alone
     weighted: bool
+    frozen: int = 0  # the light line that waits for the other, in a tube
 
-    def first_order(self, sector: int) -> Order | None:
+    def orders(self, sector: int) -> list[Order]:
+        """Those of the passes before the plain one."""
+        if self.frozen and not self.light & sector:
+            both, last = (Order.along(self.size, sector, light, True) for light in (self.light, self.frozen))
+            return [both._replace(frozen=self.frozen), last]
         if not self.light & ~sector or self.light | sector == (1 << self.size) - 1:
-            return None
-        return Order.along(self.size, sector, self.light, self.weighted)
+            return []
+        return [Order.along(self.size, sector, self.light, self.weighted)]
 
 
 def course_for(indices: np.ndarray) -> Course:
@@ -35,6 +44,13 @@ def course_for(indices: np.ndarray) -> Course:
     weight = (powers @ np.where(carries, 1, 2) + 2 * np.maximum(indices - 1, 0).sum(axis=1)).max()
     light = int(carries @ (1 << np.arange(size)))
     weighted = rank >= MIN_WEIGHTED_RANK and weight <= MAX_WEIGHT
+    if (
+        weighted
+        and size <= MAX_TUBE_SIZE
+        and carries.sum() == 2
+        and powers[:, carries].min(axis=1).max() >= MIN_TUBE_POWER
+    ):
+        return Course(size, light, True, 1 << light.bit_length() - 1)
     # The plain order already keeps the rank on the last lines.
     on_last_lines = light + (light & -light) == 1 << size
     return Course(size, light if weighted or not on_last_lines else 0, bool(weighted))

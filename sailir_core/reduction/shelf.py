@@ -7,7 +7,7 @@ import numpy as np
 
 from sailir_core.episode.exact import regular_search
 from sailir_core.episode.masters import settle
-from sailir_core.episode.plan import TIERS, Plan, Tier
+from sailir_core.episode.plan import FROZEN_TIERS, TIERS, Plan, Tier
 from sailir_core.episode.program import Program, compile_plan
 from sailir_core.episode.sector import Numbers, Sector
 from sailir_core.family.integral import Indices
@@ -33,6 +33,7 @@ class Shelf:
         self.programs: list[Program] = []
         self._from_book = set(map(id, self.page.plans))
         self._reused: set[int] = set()
+        self._hopeless: set[Indices] = set()  # without their frozen indices
         self._rules: Rules | None = None
 
     def touch(self) -> None:
@@ -75,10 +76,15 @@ class Shelf:
     ) -> Program | None:
         """Looks for a plan in the tiers before `below`, and marks the target's pattern as explored."""
         pattern = sum(1 << line for line, index in enumerate(target) if index not in (0, 1)) % len(self.rules.explored)
-        program = next(filter(None, (find(self.sector, target, tier) for tier in TIERS[:below])), None)
+        frozen = self.sector.order.frozen
+        shape = tuple(index for line, index in enumerate(target) if not frozen >> line & 1)
+        tiers = () if shape in self._hopeless else FROZEN_TIERS if frozen else TIERS
+        program = next(filter(None, (find(self.sector, target, tier) for tier in tiers[:below])), None)
         if program:
             self._add(program)
             self.page.plans.append(program.plan)
+        elif below >= len(tiers):
+            self._hopeless.add(shape)
         self.rules.explored[pattern] = True
         self.page.explored.add(pattern)
         self.touch()
@@ -86,7 +92,7 @@ class Shelf:
 
     def detour(self, target: Indices, numbers: Numbers) -> Program | None:
         """A plan whose pivots do not vanish at the user's point. It serves this run only."""
-        for tier in TIERS:
+        for tier in FROZEN_TIERS if self.sector.order.frozen else TIERS:
             plan = regular_search(self.sector, target, tier, numbers)
             if plan and (program := compile_plan(self.sector, plan, numbers)):
                 self._add(program)

@@ -27,7 +27,7 @@ from sailir_core.reduction.spool import Spool, Stored
 from sailir_core.reduction.trace import TARGETS, Link, SectorTrace, Trace
 from sailir_core.reduction.watch import SectorDone
 
-FIRST_PASS = 1 << MAX_LINES  # added to a sector's mask to name its first pass
+PASS = 1 << MAX_LINES  # Multiples of it are added to a sector's mask to name the passes before the plain one.
 LOW_RANK = 2  # is left to the plain order, which needs plans for it anyway
 
 
@@ -62,8 +62,8 @@ class Sweep:
         self._checkpoint = (
             None if self.trace else Checkpoint(self.family, self.point, (indices, values), self.session.watch)
         )
-        for part in self._checkpoint.parts() if self._checkpoint else [(indices, values)]:
-            self._hand_down(TARGETS, Batch(*part, np.arange(len(part[0]), dtype=np.int32)))
+        for some, shares in self._checkpoint.parts() if self._checkpoint else [(indices, values)]:
+            self._hand_down(TARGETS, Batch(some, shares, np.arange(len(some), dtype=np.int32)))
         self._total = len(sectors(self.family).below(*self._inboxes))
         with ThreadPoolExecutor(self.session.threads) as pool:
             try:
@@ -94,10 +94,12 @@ class Sweep:
 
     def _sweep_sector(self, sector: int) -> list[SectorTrace]:
         began, plain = time.perf_counter(), self.session.shelf(self.family, sector)
-        passes: list[tuple[int, Shelf, int | None]] = [(sector, plain, None)]
-        if order := self._course.first_order(sector):
-            floor = max([LOW_RANK, *map(order.rank, plain.page.masters)])
-            passes.insert(0, (sector + FIRST_PASS, self.session.shelf(self.family, sector, order), floor))
+        passes: list[tuple[int, Shelf, int | None]] = []
+        for number, order in enumerate(self._course.orders(sector), 1):
+            # A frozen numerator acts as one more line, which brings more masters.
+            floor = max([LOW_RANK, *map(order.rank, plain.page.masters)]) + bool(order.frozen)
+            passes.append((sector + number * PASS, self.session.shelf(self.family, sector, order), floor))
+        passes.append((sector, plain, None))
         parts, episodes = [], 0
         for name, shelf, floor_ in passes:
             if sector in self._inboxes:
@@ -118,7 +120,7 @@ class Sweep:
         parcels = [parcel for inbox in self._open.values() for parcel in inbox]
         for sector, inbox in self._inboxes.copy().items():
             if sector.bit_count() < lines:
-                parcels += [p for p in inbox.copy() if p.sender == TARGETS or p.sender % FIRST_PASS not in self._open]
+                parcels += [p for p in inbox.copy() if p.sender == TARGETS or p.sender % PASS not in self._open]
         for parcel in parcels:
             indices, values, _ = parcel.batch.get()
             yield indices, values

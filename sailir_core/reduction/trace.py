@@ -43,7 +43,7 @@ class Link(NamedTuple):
 
 @dataclass(frozen=True)
 class SectorTrace:
-    name: int  # as a sender: the sector's mask, or a larger number for a first pass in another order
+    name: int  # as a sender: the sector's mask, or a larger number for a pass in another order
     sector: Sector
     programs: list[Program]
     rows: int

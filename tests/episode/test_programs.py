@@ -9,7 +9,7 @@ from sailir_core.episode import program as programs
 from sailir_core.episode.circuit import FIRST_LOAD, INVERSE
 from sailir_core.episode.exact import search
 from sailir_core.episode.explain import explain
-from sailir_core.episode.plan import TIERS, Plan
+from sailir_core.episode.plan import FROZEN_TIERS, Plan
 from sailir_core.episode.sector import Sector, coefficients
 from sailir_core.family.integral import corner_of, sector_of
 from sailir_core.family.order import Order
@@ -35,11 +35,12 @@ def random_plans(family, random, count):
     masks = sectors(family).below(*family.top_sectors)
     while count:
         mask, size = random.choice(masks), family.size
-        order = random.choice([Order.plain(size), Order.along(size, mask, 1 << size - 1, weighted=True)])
+        weighted = Order.along(size, mask, 1 << size - 1, weighted=True)
+        order = random.choice([Order.plain(size), weighted, weighted._replace(frozen=1 << size - 1)])
         sector, dotted = Sector(family, mask, order), random.random() < 0.5
         excess = [random.choice([0, 0, 1, 3]) if dotted or not line else 0 for line in corner_of(mask, size)]
         target = tuple(sector.indices(np.array(excess)).tolist())
-        if plan := next(filter(None, (search(sector, target, tier) for tier in TIERS[:4])), None):
+        if plan := next(filter(None, (search(sector, target, tier) for tier in FROZEN_TIERS)), None):
             count -= 1
             yield sector, plan
 
@@ -59,7 +60,7 @@ def test_a_program_gives_the_plain_rule_all_over_its_box(topology, family, monke
             assert rule is not None or target != plan.origin
             if rule is not None:
                 assert rule == dict(explain(sector, plan, target, point, False).steps[-1].expression)
-                assert all(sector.order.key(child) < sector.order.key(target) for child in rule)
+                assert not any(sector.order.obstructs(child, target) for child in rule)
                 moved += target != plan.origin
     assert moved > 10
 

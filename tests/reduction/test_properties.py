@@ -63,6 +63,7 @@ def test_strategies_threads_books_orders_and_directions_agree(seed, tmp_path, mo
     monkeypatch.setattr(course, "MIN_RANK", 1)
     monkeypatch.setattr(course, "MIN_WEIGHTED_RANK", 1)
     assert {target: reduce(topology, [target], options)[target] for target in targets} == expected
+    monkeypatch.setattr(course, "MIN_TUBE_POWER", 1)
     monkeypatch.setattr(sums, "MAX_CARRIED", 0)
     assert {target: reduce(topology, [target], options)[target] for target in targets} == expected
 

@@ -34,6 +34,20 @@ def test_episodes_grow_linearly_with_the_power_of_one_numerator(doublebox):
     assert third - second <= 1.1 * (second - first)
 
 
+def test_a_tube_makes_them_linear_in_two_numerators_and_can_be_certified(doublebox, monkeypatch, tmp_path):
+    topology, options, _ = doublebox
+    targets = [api.Integral("doublebox", (1,) * 7 + (-power, -power)) for power in (16, 16, 32, 48)]
+    _, *results = (api.reduce(topology, [target], options) for target in targets)
+    first, second, third = (result.stats.episodes for result in results)
+    assert third - second <= 1.1 * (second - first)
+    api.certificate(topology, results[0], options, tmp_path / "proof")
+    assert api.verify(tmp_path / "proof").valid
+    monkeypatch.setattr(course, "MAX_TUBE_SIZE", 0)
+    spread = api.reduce(topology, targets[2:3], options)
+    assert spread.reductions == results[1].reductions
+    assert spread.stats.episodes > 3 * second
+
+
 def test_with_almost_no_memory_the_work_goes_to_disk_and_the_answer_stays(doublebox, home, monkeypatch):
     topology, _, expected = doublebox
     monkeypatch.setattr(shelf, "SMALL_CIRCUIT", 2000)
