@@ -69,7 +69,8 @@ def reduce(
             session.watch.tell(Note(f"No plan was found for some integrals that are not masters, such as {examples}."))
         symmetries = tuple({str(r.symmetry): None for r, _ in problem.relations if r.symmetry})
         model = getattr(paper or session.guide, "checksum", None)
-        return Result(masters, reductions, at, options.prime, symmetries, tuple(notes), model, session.stats())
+        stats = session.stats()
+    return Result(masters, reductions, at, options.prime, symmetries, tuple(notes), model, stats)
 
 
 def masters(topology: Topology, options: Options | None = None, watch: Watch | None = None) -> tuple[Target, ...]:

@@ -16,7 +16,8 @@ from sailir_core.policy.thrift import Thrift
 
 BEAM_WIDTH = 4
 EFFORT = 12_000  # beam steps for a family, shared equally among its sectors, zero ones included
-MOST_LINES = 10  # In larger families a step costs more than its plan saves, so the model only guides exact search.
+FULL_EFFORT_LINES = 7  # Each line of a top sector beyond these quarters the effort, since the beam solves ever less.
+MOST_INDICES = 10  # In larger families a step costs more than its plan saves, so the model only guides exact search
 LONGEST_PLAN = 24  # that the beam is asked for
 SLACK = 0.3  # how much dearer than the fallback a beam's plan may look
 
@@ -59,6 +60,7 @@ def patience(plan: Plan) -> int:
 
 def allowance(sector: Sector) -> int:
     family = sector.family
-    if family.size > MOST_LINES or sector.order.heavy | sector.order.frozen:  # A board knows only the plain rank.
+    if family.size > MOST_INDICES or sector.order.heavy | sector.order.frozen:  # A board knows only the plain rank.
         return 0
-    return EFFORT >> max((top & ~family.cut).bit_count() for top in (*family.top_sectors, sector.mask))
+    lines = max((top & ~family.cut).bit_count() for top in (*family.top_sectors, sector.mask))
+    return EFFORT >> lines + 2 * max(lines - FULL_EFFORT_LINES, 0)
