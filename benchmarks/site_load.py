@@ -11,7 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tests.webapp.stack import Site
+from tests.webapp.stack import Site, until
 
 JOBS, WORKERS = 50, 2
 PRIME = 2**31 - 1
@@ -22,6 +22,16 @@ def request(number: int) -> dict[str, object]:
     targets = ["doublebox[2,1,1,1,1,1,1,0,0]", f"doublebox[1,1,1,1,1,1,1,-{2 + number % 4},0]"]
     at = f"d=41,s={number + 2},t=997"
     return {"topology": "doublebox", "targets": targets, "at": at, "prime": PRIME, "strategy": "exact", "threads": 1}
+
+
+def cancelling(site: Site) -> float:
+    job = site.submit(**request(0) | {"targets": "doublebox[4,4,4,4,4,4,4,-20,-20]"})
+    until(lambda: site.api(f"reductions/{job}")["progress"].get("stage"))
+    site.computing()[0].suspend()
+    began = time.perf_counter()
+    site.api(f"reductions/{job}/cancel", {})
+    until(lambda: not site.computing(), pause=0.02)
+    return time.perf_counter() - began
 
 
 def main() -> None:
@@ -57,6 +67,7 @@ def main() -> None:
         print(f"{JOBS} reductions on {WORKERS} workers in {seconds:.1f} s, each run once and right")
         print(f"{JOBS} viewers received {total} events, and lost none")
         print(f"the list page meanwhile: median {statistics.median(pages):.3f} s, slowest {max(pages):.3f} s")
+        print(f"cancelling a job that does not listen: {cancelling(site):.2f} s until its process is gone (goal: 2 s)")
 
 
 if __name__ == "__main__":

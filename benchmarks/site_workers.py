@@ -1,6 +1,7 @@
 """Two workers against one, each on one thread: `python -m benchmarks.site_workers [NAME ...]`. The goal is 1.6.
 
 It needs two idle cores. A time runs from the first worker's claim to the stored result, with a warm plan book.
+A NAME is `tubes`, `paper`, or one of the public `bench_` problems, which is reduced symbolically.
 """
 
 import gzip
@@ -26,7 +27,7 @@ def public(name: str) -> dict[str, Any]:
 
 def request(name: str) -> dict[str, Any]:
     if name == "tubes":  # two targets that share little work
-        targets = [f"pentagonbox[1,1,1,1,1,1,1,1,{numerators}]" for numerators in ("-40,0,0", "0,-40,0")]
+        targets = [f"pentagonbox[1,1,1,1,1,1,1,1,{numerators}]" for numerators in ("-60,0,0", "0,-60,0")]
         symbols = api.load_family(api.examples()["pentagonbox"]).kinematics.field.symbols
         at = ",".join(f"{symbol}={41 + 14 * place**3}" for place, symbol in enumerate(symbols))
         return {"topology": "pentagonbox", "targets": targets, "at": at, "prime": PRIME}
@@ -47,19 +48,29 @@ def agree(asked: dict[str, Any], first: dict[str, Any], second: dict[str, Any]) 
     return not differing and first["masters"] == second["masters"]
 
 
+def timed(site: Site, asked: dict[str, Any], workers: int) -> tuple[float, dict[str, Any]]:
+    job = site.submit(**asked, workers=workers)
+    status = site.watch(job)[1]
+    assert status["state"] == "done", status["error"]
+    return status["seconds"], site.api(f"reductions/{job}/download/json")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as home, Site(home, workers=2) as site:
         site.sign_in()
-        for name in sys.argv[1:] or ["diamond3l", "tubes", "paper"]:
-            asked, seconds, results = {"strategy": "exact", "threads": 1} | request(name), {}, {}
-            for workers in (1, 2) * (1 if name == "paper" else 2):  # the first round fills the book
-                job = site.submit(**asked, workers=workers)
-                status = site.watch(job)[1]
-                assert status["state"] == "done", status["error"]
-                seconds[workers], results[workers] = status["seconds"], site.api(f"reductions/{job}/download/json")
-            assert agree(asked, results[1], results[2])
-            one, two = seconds.values()
-            print(f"{name}: one worker {one:.1f} s, two {two:.1f} s: {one / two:.2f} times as fast", flush=True)
+        for name in sys.argv[1:] or ["tubes", "diamond3l", "paper"]:
+            asked = {"strategy": "exact", "threads": 1} | request(name)
+            for _ in range(1 if name == "paper" else 2):  # the first round fills the book
+                (one, whole), (two, shared) = timed(site, asked, 1), timed(site, asked, 2)
+            assert agree(asked, whole, shared)
+            spare = site.services("work$")[0]
+            spare.suspend()
+            try:
+                in_turn, _ = timed(site, asked, 2)
+            finally:
+                spare.resume()
+            print(f"{name}: two workers {two:.1f} s; one {one:.1f} s (ratio {one / two:.2f});", end=" ")
+            print(f"one that does the same pieces in turn {in_turn:.1f} s (ratio {in_turn / two:.2f})", flush=True)
 
 
 if __name__ == "__main__":

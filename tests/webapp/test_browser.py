@@ -90,7 +90,7 @@ def assert_usable(page):
         options = {"runOnly": rules or ["wcag2a", "wcag2aa", "wcag21aa"], "resultTypes": ["violations"]}
         found = Axe().run(page, options=options)
         assert not found.violations_count, f"{page.url}\n{found.generate_report()}"
-    until(lambda: page.evaluate("document.documentElement.scrollWidth") <= 390, 10)
+    until(lambda: page.evaluate("document.documentElement.scrollWidth") <= 390)
     page.set_viewport_size({"width": 1280, "height": 800})
     page.emulate_media(color_scheme="light")
 

@@ -67,13 +67,17 @@ def test_a_job_that_keeps_killing_its_process_fails(ending):
 
 
 def test_a_job_past_the_memory_limit_fails_with_the_reason(ending, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_JOB_MB", 300)
-    job = ending(partial(tasks.hold_memory, 400))
-    assert job.state == "failed" and "past the limit of 300 MB" in job.error
+    monkeypatch.setattr(limits, "MAX_JOB_MB", 600)
+    job = ending(partial(tasks.hold_memory, 600))
+    assert job.state == "failed" and "past the limit of 600 MB" in job.error
 
 
 def test_a_job_past_the_time_limit_is_killed_even_if_it_does_not_listen(ending, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_JOB_SECONDS", 1)
+    def enforce(run, usual=runner.Run.enforce):
+        run.start -= limits.MAX_JOB_SECONDS * ("pid" in run.progress)
+        usual(run)
+
+    monkeypatch.setattr(runner.Run, "enforce", enforce)
     job = ending(partial(tasks.hold_memory, 0))
     assert job.state == "failed" and "time limit" in job.error
     assert not psutil.pid_exists(job.progress["pid"]) and job.progress["pid"] != os.getpid()
