@@ -19,7 +19,7 @@ SHARED = ("format_version", "at", "prime", "symmetries", "model")  # by all part
 def reduce_part(
     topology: Topology, targets: Sequence[Target], options: Options, part: int, parts: int, watch: Watch | None = None
 ) -> Result:
-    """One part, counted from 0, in the basis of the whole list. The targets must be distinct."""
+    """One part, counted from 0, in the basis of the whole list."""
     result = reduce(topology, [*_dealt(topology, targets)[part::parts], _scope(topology, targets)], options, watch)
     return replace(result, reductions=result.reductions[:-1])
 
@@ -28,14 +28,15 @@ def join_parts(
     topology: Topology, targets: Sequence[Target], options: Options, packs: Iterable[Iterable[str]]
 ) -> Iterator[str]:
     """The pack of the whole result. Its counts are sums over the parts, and its time and memory the largest."""
+    names = dict.fromkeys(map(str, targets))
     parts, lines = zip(*map(opened, packs), strict=True)
     pairs = (pair for part, own in zip(parts, lines, strict=True) for pair in zip(part["reductions"], own, strict=True))
     found = {entry["target"]: (entry, line) for entry, line in pairs}
-    if any(part[key] != parts[0][key] for part in parts for key in SHARED) or found.keys() != set(map(str, targets)):
+    if any(part[key] != parts[0][key] for part in parts for key in SHARED) or found.keys() != names.keys():
         raise ValueError("these are not the parts of one result")
     whole = {
         "masters": _ordered(topology, targets, options, {name for part in parts for name in part["masters"]}),
-        "reductions": [found[str(target)][0] for target in targets],
+        "reductions": [found[name][0] for name in names],
         "sums": {name: terms for part in parts for name, terms in part["sums"].items()},
         "symbols": max((part["symbols"] for part in parts), key=len),  # a part with no coefficient names none
         "notes": list(dict.fromkeys(note for part in parts for note in part["notes"])),
@@ -45,7 +46,7 @@ def join_parts(
         },
     }
     yield first_line(parts[0] | whole)
-    yield from (found[str(target)][1] for target in targets)
+    yield from (found[name][1] for name in names)
 
 
 def _integrals(topology: Topology, targets: Iterable[Target]) -> Iterator[Integral]:
@@ -58,7 +59,7 @@ def _dealt(topology: Topology, targets: Sequence[Target]) -> list[Target]:
     def height(target: Target) -> tuple[int, int]:
         return max(((i.sector.bit_count(), i.dots + i.rank) for i in _integrals(topology, [target])), default=(0, 0))
 
-    return sorted(targets, key=height, reverse=True)
+    return sorted(dict.fromkeys(targets), key=height, reverse=True)
 
 
 def _scope(topology: Topology, targets: Sequence[Target]) -> Sum:

@@ -42,12 +42,11 @@ def run_episode(topology: Topology, model: Path | None, question: str) -> str:
     from sailir_core.reduction.paper import measured
 
     fields = json.loads(question)
-    tie_break, heavy = fields["order"]
     job = Job(**fields)._replace(
         family=topology.families[fields["family"]],
-        integral=tuple(fields["integral"]),
-        order=Order(tuple(tie_break), heavy),
-        masters=tuple(map(tuple, fields["masters"])),
+        integral=_tuples(fields["integral"]),
+        order=Order(*_tuples(fields["order"])),
+        masters=_tuples(fields["masters"]),
         point=Point(**fields["point"]),
         model=model,
     )
@@ -62,3 +61,7 @@ def _outcome(answer: str) -> tuple["Outcome", int]:
     page, rules, figures, megabytes = json.loads(answer)
     generic, rule = (None if terms is None else {tuple(indices): c for indices, c in terms} for terms in rules)
     return Outcome(next(iter(Page.decode(page.encode()).plans), None), generic, rule, *figures), megabytes
+
+
+def _tuples(value: Any) -> Any:
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value

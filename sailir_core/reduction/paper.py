@@ -143,7 +143,7 @@ class Orchestrator:
         """The coefficients of the masters, and of any integral that no job could lower."""
         try:
             while self._launch(executor):
-                self.session.report("sweep", len(self.cache), len(self.cache) + len(self.generic), len(self.generic))
+                self.session.report("jobs", len(self.cache), len(self.cache) + len(self.generic), len(self.generic))
                 for future in wait(self.running, REPORT_SECONDS, FIRST_COMPLETED).done:
                     self._collect(self.running.pop(future), *future.result())
                 self._substitute()

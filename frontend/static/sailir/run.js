@@ -6,6 +6,7 @@ import { colour, plain, plot } from "./plots.js";
 const STAGES = {
   masters: "Finding the masters",
   sweep: "Sweeping sectors",
+  jobs: "Running episodes as jobs",
   sample: "Sampling coefficients",
   reconstruct: "Reconstructing coefficients",
   confirm: "Confirming at a fresh point",
