@@ -1,12 +1,11 @@
 """The share of random integrals that each policy's beam search lowers, on families kept out of training.
 
-python benchmarks/classifier.py [--model FILE] [--patterns N] [--widths 1 4]
+python -m benchmarks.classifier [--model FILE] [--patterns N] [--widths 1 4]
 """
 
 import argparse
 
-from harness import ROOT, SHARED
-
+from benchmarks.harness import ROOT, SHARED
 from sailir_core import api
 from sailir_core.api.models import SHIPPED_MODEL, evaluate
 

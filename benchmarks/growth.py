@@ -1,6 +1,6 @@
 """Episodes, time and memory against rank and dots, from an empty book on one thread.
 
-python benchmarks/growth.py [docs/growth.svg]
+python -m benchmarks.growth [docs/growth.svg]
 """
 
 import os
@@ -9,8 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import matplotlib as mpl
-from harness import PRIME, ROOT, point_for, sailir
 from matplotlib.figure import Figure
+
+from benchmarks.harness import PRIME, ROOT, point_for, sailir
 
 EXAMPLES = ROOT / "examples"
 # The family, the amounts, and the indices' excess for one amount.

@@ -1,6 +1,6 @@
 """What `guided` costs and saves from an empty book, beside `exact` and beside itself without what it learned.
 
-    python benchmarks/guided.py [--large] [--rivals] [--workers N] [CASE ...]
+    python -m benchmarks.guided [--large] [--rivals] [--workers N] [CASE ...]
 
 Each run is a fresh process on one thread, modulo a prime and without symmetries.
 """
@@ -12,8 +12,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from harness import PRIME, ROOT, SHARED, TRIANGLEBOX, point_for, sailir, unit
 
+from benchmarks.harness import PRIME, ROOT, SHARED, TRIANGLEBOX, point_for, sailir, unit
 from sailir_core import api
 from sailir_core.policy.model import SHIPPED_MODEL, read_tensors, write_tensors
 

@@ -7,8 +7,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sailir_core import api
-
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 PRIME = 2**31 - 1
@@ -24,6 +22,8 @@ def _json_of(*command: object) -> dict[str, Any]:
 
 def point_for(family: Path) -> str:
     """Values with no small relation among them, for `--at`."""
+    from sailir_core import api
+
     symbols = api.load_family(family).kinematics.field.symbols
     return ",".join(f"{name}={(101 + 7 * n) ** 3 + n**5}" for n, name in enumerate(symbols))
 

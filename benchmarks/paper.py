@@ -1,6 +1,6 @@
 """Table 5 of arXiv:2604.05034 and its figures of memory (2) and time (3), with our runs beside the quoted ones.
 
-    python benchmarks/paper.py [-o FOLDER] [--paper N] [--threads N] [--model FILE]
+    python -m benchmarks.paper [-o FOLDER] [--paper N] [--threads N] [--model FILE]
 
 All 16 integrals are reduced with the default strategy from an empty book, each in a fresh process on one thread.
 `--paper N` also runs the published method on the first N.
@@ -12,9 +12,10 @@ import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from harness import PAPER_POINT, PRIME, ROOT, sailir
 from plotly import graph_objects
 from plotly.subplots import make_subplots
+
+from benchmarks.harness import PAPER_POINT, PRIME, ROOT, sailir
 
 FAMILY = ROOT / "sailir_core" / "examples" / "trianglebox"
 # Quoted from the paper and its author's result files: Kira's and SAILIR's seconds and MB, jobs, cache hits and steps.

@@ -1,6 +1,6 @@
 """Large reductions beside the yardstick: modulo a prime, without symmetries, from an empty book, on one thread.
 
-    python benchmarks/reach.py [CASE ...]
+    python -m benchmarks.reach [CASE ...]
 
 Every answer is checked. The yardstick does it in full, for some targets, or on a cut, as far as it can finish.
 All cases take about half an hour.
@@ -19,7 +19,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import yaml
-from harness import HARDEST, PAPER_POINT, PRIME, ROOT, SHARED, TRIANGLEBOX, point_for, sailir, unit, yardstick
+
+from benchmarks.harness import (
+    HARDEST,
+    PAPER_POINT,
+    PRIME,
+    ROOT,
+    SHARED,
+    TRIANGLEBOX,
+    point_for,
+    sailir,
+    unit,
+    yardstick,
+)
 
 PUBLIC = SHARED / "public"
 PENTAGON, DOUBLEBOX = PUBLIC / "double_pentagon", SHARED / "reference" / "doublebox"

@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from sailir_core.episode.record import Episode
 from sailir_core.errors import Cancelled
@@ -67,5 +68,6 @@ class Watch:
 
 
 def peak_mb() -> int:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit >> 20
+    if sys.platform == "linux":  # where `ru_maxrss` starts at the peak of the process that launched this one
+        return int(Path("/proc/self/status").read_bytes().split(b"VmHWM:")[1].split()[0]) >> 10
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 20
