@@ -1,8 +1,9 @@
 """Plans: which identities, at which seeds, lower an integral. A plan holds no coefficients."""
 
+import json
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -70,7 +71,7 @@ class Plan:
     origin: Indices  # the integral it was found for
     packed: bytes  # `table`; a five-point book holds a million actions
     finder: str = EXACT  # or the checksum of a model
-    search: tuple[Deliberation, ...] = ()
+    record: str = "[]"  # `search` in JSON, since only a viewer reads it
 
     @classmethod
     def of(cls, origin: Indices, actions: Iterable[Action], finder: str = EXACT) -> "Plan":
@@ -86,5 +87,19 @@ class Plan:
         return tuple(Action(identity, tuple(offset)) for identity, *offset in self.table.tolist())
 
     @property
+    def search(self) -> tuple[Deliberation, ...]:
+        """What the beam saw at each step. It is empty for a plan of exact search."""
+        return tuple(_deliberation(*entry) for entry in json.loads(self.record))
+
+    def with_search(self, search: Iterable[Deliberation]) -> "Plan":
+        return replace(self, record=json.dumps(list(search), separators=(",", ":")))
+
+    @property
     def length(self) -> int:
         return len(self.packed) // ENTRY.itemsize // (1 + len(self.origin))
+
+
+def _deliberation(eliminated: Any, taken: Any, choices: Any, beam: Any) -> Deliberation:
+    taken, *choices = (Choice(Action(n, tuple(offset)), chance) for (n, offset), chance in [taken, *choices])
+    kept = (BeamEntry(score, tuple(weight), obstacles, winner) for score, weight, obstacles, winner in beam)
+    return Deliberation(tuple(eliminated), taken, tuple(choices), tuple(kept))

@@ -1,7 +1,7 @@
 """Beam search over an episode. The policy only proposes actions; the algebra is exact whatever it says."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -104,7 +104,7 @@ def beam_search(
             offers.append((excess(plan), -node.score, len(offers), plan, node))
         if offers and min(offers)[0] <= 0:
             *_, plan, winner = min(offers)
-            return Found(replace(plan, search=_deliberations(board, winner, generations)), len(generations))
+            return Found(plan.with_search(_deliberations(board, winner, generations)), len(generations))
         if len(generations) < max_steps:
             offspring = _expand(board, policy, beams, [node for node in generations[-1] if not node.is_finished()])
             children = [[child for node in beam for child in offspring.get(node, ())] for beam in kept]

@@ -10,12 +10,11 @@ import zlib
 from base64 import b64decode, b64encode
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from filelock import FileLock
 
-from sailir_core.episode.plan import Action, BeamEntry, Choice, Deliberation, Plan
+from sailir_core.episode.plan import Plan
 from sailir_core.family.family import Family
 from sailir_core.family.integral import Indices
 from sailir_core.family.order import Order
@@ -42,7 +41,7 @@ class Page:
         return Page(self.masters, list(plans.values()), self.explored | other.explored, telling)
 
     def encode(self) -> bytes:
-        plans = [(plan.origin, b64encode(plan.packed).decode(), plan.finder, plan.search) for plan in self.plans]
+        plans = [(plan.origin, b64encode(plan.packed).decode(), plan.finder, plan.record) for plan in self.plans]
         content = vars(self) | {"plans": plans, "explored": sorted(self.explored)}
         return json.dumps(content, separators=(",", ":")).encode()
 
@@ -50,18 +49,11 @@ class Page:
     def decode(cls, text: bytes) -> "Page":
         content = json.loads(text)
         plans = [
-            Plan(tuple(origin), b64decode(packed), finder, tuple(map(_deliberation, search)))
-            for origin, packed, finder, search in content["plans"]
+            Plan(tuple(origin), b64decode(packed), finder, record)
+            for origin, packed, finder, record in content["plans"]
         ]
         masters = tuple(map(tuple, content["masters"]))
         return cls(masters, plans, set(content["explored"]), content["telling"])
-
-
-def _deliberation(entry: Any) -> Deliberation:
-    eliminated, taken, choices, beam = entry
-    taken, *choices = (Choice(Action(n, tuple(offset)), chance) for (n, offset), chance in [taken, *choices])
-    kept = (BeamEntry(score, tuple(weight), obstacles, winner) for score, weight, obstacles, winner in beam)
-    return Deliberation(tuple(eliminated), taken, tuple(choices), tuple(kept))
 
 
 def _unpack(content: bytes) -> dict[str, bytes] | None:
