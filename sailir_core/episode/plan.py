@@ -32,8 +32,8 @@ class Tier(NamedTuple):
 # The height of a plan's seeds is what subsectors inherit, so a far plan with low seeds beats a near, high one.
 # The first tier undoes the dots that a higher sector's plans made, and lets the rank fall by one with each line lost.
 TIERS = (
-    Tier(-1, -1, 6, 100),
-    Tier(-1, 0, 4, 60),
+    Tier(-1, -1, 4, 30),
+    Tier(-1, 0, 3, 24),
     Tier(0, 0, 8, 1000),
     Tier(0, 1, 8, 1000),
     Tier(1, 1, 8, 2000),

@@ -22,6 +22,7 @@ from sailir_core.family.sectors import sectors
 DRAFTS = 6  # orders of the equations that are tried
 # Short plans with many integrals between their origin and the corner make nearly all the episodes.
 LONGEST_DRAFTED, FEWEST_BELOW = 12, 12
+SMALL_FAMILY = 9  # indices; each one more doubles the cost of drafts, and so the integrals needed to repay it
 MAX_SEEDS = 1500  # past this, a search is too slow to be repeated
 
 # Each feature, with its weight in the best rule that we found by hand. Tuning starts from there.
@@ -51,7 +52,7 @@ class Thrift:
     def __call__(self, sector: Sector, first: Plan, tier: Tier) -> Program | None:
         """The cheapest of `first` and, if it is likely to be replayed often, some drafts."""
         below = prod(excess + 1 for excess in sector.excess(first.origin).tolist())
-        if first.length > LONGEST_DRAFTED or below < FEWEST_BELOW:
+        if first.length > LONGEST_DRAFTED or below < FEWEST_BELOW << max(sector.family.size - SMALL_FAMILY, 0):
             return compile_plan(sector, first)
         programs = (compile_plan(sector, plan) for plan in dict.fromkeys([first, *self.drafts(sector, first, tier)]))
         return min(programs, key=lambda program: self.price(sector, program))

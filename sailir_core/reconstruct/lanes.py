@@ -91,11 +91,6 @@ def minus(_: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
-def negative(_: Any, a: Any) -> Any:
-    return Lanes()(Lanes()), lambda _, builder, __, arguments: builder.fneg(arguments[0])
-
-
-@intrinsic
 def nonzero(_: Any, a: Any) -> Any:
     """A bit for each lane that is not zero."""
 
