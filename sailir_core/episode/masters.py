@@ -26,20 +26,20 @@ def settle(sector: Sector) -> tuple[Indices, ...]:
 
     Being lowered is a proof, so a sector without masters is settled by the first few seeds. Not being lowered is
     evidence: it must hold with seeds one dot and one rank above every master, and not change as the seeds last grew.
-    In some sectors an integral is lowered only by seeds of higher rank, so the seeds' own rank never empties. There
-    the rank below it must be empty.
+    In some sectors a few integrals are lowered only by seeds of higher rank, so as many stand at the seeds' own rank
+    however it grows. They are no masters.
     """
-    dots, rank, before = 0, 2, None
+    dots, rank, before, rank_before = 0, 2, None, 2
     while (left := _unlowered(sector, dots, rank)) is not None:
         if not left:
             return left
-        dotted = any(dots_of(master) >= dots for master in left)
+        dotted, inner = any(dots_of(master) >= dots for master in left), _below(left, rank)
         if before is not None and not dotted:
-            if left == before == _below(left, rank):
+            if inner == left == before:
                 return left
-            if _below(left, rank) == _below(before, rank - 1):
-                return _below(left, rank)
-        before = tuple(master for master in left if dots_of(master) < max(dots, 1))
+            if rank > rank_before and inner == _below(before, rank_before) and len(left) <= len(before):
+                return inner
+        before, rank_before = tuple(master for master in left if dots_of(master) < max(dots, 1)), rank
         dots, rank = (dots + 1, rank) if dotted else (dots, rank + 1)
     # Too large to settle: what still stands well inside the seeds is kept, and the rest will be reported as failed.
     return tuple(master for master in _below(before or (), rank - 1) if not dots_of(master))

@@ -108,3 +108,8 @@ def test_a_sector_whose_highest_rank_needs_higher_seeds_still_settles(shared):
     [family] = api.load_family(shared / "public" / "gravity3L").families.values()
     masters = settle(Sector(family, 127, Order.plain(15)))
     assert Counter(map(rank_of, masters)) == {0: 1, 1: 6, 2: 4}
+
+
+def test_a_master_of_rank_2_with_none_of_rank_1(shared):
+    [family] = api.load_family(shared / "public" / "bench_box2l").families.values()
+    assert list(map(rank_of, settle(Sector(family, 0b1001111, Order.plain(9))))) == [0, 2]
