@@ -83,7 +83,7 @@ class Descent:
             self.session.count(int(self.counters[EPISODES] - before))
             self.shelf.annex.shed()
             if outcome == kernels.PAUSED:
-                episodes = min(4 * episodes, 256 if self.shelf.annex else 4096)
+                episodes = min(4 * episodes, 32 if self.shelf.annex else 4096)
             elif outcome == kernels.FULL:
                 self._make_room(hand_down)
             elif outcome != kernels.DONE:
