@@ -5,10 +5,14 @@ from itertools import combinations_with_replacement, product
 
 import numpy as np
 
-from sailir_core.episode.exact import MAX_TERMS
+from sailir_core.episode.exact import MAX_TERMS, search
+from sailir_core.episode.plan import Tier
 from sailir_core.episode.sector import Sector
 from sailir_core.episode.span import build, eliminate, useful
 from sailir_core.family.integral import Indices, corner_of, dots_of, rank_of
+
+MAX_HEIGHT = 12  # of the seeds' dots and rank
+ABOVE = Tier(1, 1, 8, 1000)
 
 
 def level(mask: int, size: int, dots: int, rank: int) -> Iterator[Indices]:
@@ -26,27 +30,21 @@ def settle(sector: Sector) -> tuple[Indices, ...]:
 
     Being lowered is a proof, so a sector without masters is settled by the first few seeds. Not being lowered is
     evidence: it must hold with seeds one dot and one rank above every master, and not change as the seeds last grew.
-    In some sectors a few integrals are lowered only by seeds of higher rank, so as many stand at the seeds' own rank
-    however it grows. They are no masters.
     """
-    dots, rank, before, rank_before = 0, 2, None, 2
-    while (left := _unlowered(sector, dots, rank)) is not None:
-        if not left:
+    dots, rank = 0, 2
+    before: tuple[Indices, ...] = ()
+    inner: tuple[Indices, ...] = ()
+    while max(dots, rank) <= MAX_HEIGHT and (left := _unlowered(sector, dots, rank)) is not None:
+        edge = [master for master in left if dots_of(master) >= dots or rank_of(master) >= rank]
+        # In some sectors, integrals that only higher seeds lower stand at the seeds' edge however far it moves.
+        if dots and all(search(sector, integral, ABOVE) for integral in edge):
+            left, edge = tuple(master for master in left if master not in edge), []
+        if not left or (not edge and set(inner) <= set(left) <= set(before)):
             return left
-        dotted, inner = any(dots_of(master) >= dots for master in left), _below(left, rank)
-        if before is not None and not dotted:
-            if inner == left == before:
-                return left
-            if rank > rank_before and inner == _below(before, rank_before) and len(left) <= len(before):
-                return inner
-        before, rank_before = tuple(master for master in left if dots_of(master) < max(dots, 1)), rank
-        dots, rank = (dots + 1, rank) if dotted else (dots, rank + 1)
-    # Too large to settle: what still stands well inside the seeds is kept, and the rest will be reported as failed.
-    return tuple(master for master in _below(before or (), rank - 1) if not dots_of(master))
-
-
-def _below(integrals: tuple[Indices, ...], rank: int) -> tuple[Indices, ...]:
-    return tuple(integral for integral in integrals if rank_of(integral) < rank)
+        before, inner = left, tuple(m for m in left if dots_of(m) < max(dots, 1) and rank_of(m) < rank)
+        dots, rank = (dots + 1, rank) if any(dots_of(master) >= dots for master in edge) else (dots, rank + 1)
+    # Too large to settle: what stands well inside the seeds is kept, and the rest will be reported as failed.
+    return inner
 
 
 def _unlowered(sector: Sector, dots: int, rank: int) -> tuple[Indices, ...] | None:

@@ -113,3 +113,13 @@ def test_a_sector_whose_highest_rank_needs_higher_seeds_still_settles(shared):
 def test_a_master_of_rank_2_with_none_of_rank_1(shared):
     [family] = api.load_family(shared / "public" / "bench_box2l").families.values()
     assert list(map(rank_of, settle(Sector(family, 0b1001111, Order.plain(9))))) == [0, 2]
+
+
+def test_the_bubble_at_zero_momentum_is_a_tadpole():
+    config = api.examples()["bubble"] / "config"
+    kinematics = (config / "kinematics.yaml").read_text().replace("[p, p], s]", "[p, p], 0]")
+    topology = api.parse_family((config / "integralfamilies.yaml").read_text(), kinematics)
+    targets = [api.Integral("bubble", indices) for indices in [(1, 1), (2, 0), (3, 2), (5, 0)]]
+    found = rules(api.reduce(topology, targets, api.Options(strategy="exact")))
+    assert found[1, 1] == found[2, 0] != {}
+    assert found[3, 2] == found[5, 0] != {}
