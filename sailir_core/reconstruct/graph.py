@@ -91,7 +91,10 @@ class Graph:
             self.check()
             nodes = nodes_of(part.name, part.rows)
             for indices, row in part.left.items():
-                nodes[row] = self.masters[Integral(part.sector.family.name, indices)] = int(self.new_nodes(1)[0])
+                master = Integral(part.sector.family.name, indices)
+                if master not in self.masters:  # A trace may pass through a sector more than once.
+                    self.masters[master] = int(self.new_nodes(1)[0])
+                nodes[row] = self.masters[master]
             self._add_sector(part, nodes, first_input)
             for link in part.links:
                 handed[link.sender].append((link.sender_rows, nodes[link.rows]))

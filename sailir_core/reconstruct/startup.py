@@ -19,11 +19,14 @@ from sailir_core.reduction.sums import MAX_CARRIED
 
 @cache
 def load_kernels() -> None:
-    """Finds many tadpoles in another basis, and one sparse polynomial. The session is not left, so stores no book."""
+    """Finds many tadpoles in another basis, and one sparse polynomial."""
     field = Field(["d", "m"])
     kinematics, mass = Kinematics(field, {}, (), ()), field.symbol("m") + field.symbol("d")
     tadpole = Family("tadpole", ("k",), kinematics, (Line({(0, 0): field(1)}, -mass),), (1,))
-    session, targets = Session(Path(), fresh=True), [Integral("tadpole", (2 - n,)) for n in range(MAX_CARRIED + 1)]
+    session, targets = (
+        Session(Path(), fresh=True, stores=False),
+        [Integral("tadpole", (2 - n,)) for n in range(MAX_CARRIED + 1)],
+    )
     problem = Problem(session, Topology(kinematics, {"tadpole": tadpole}), targets, False, [Integral("tadpole", (4,))])
     exact_coefficients(problem, {}, session.watch, 1)
     with Sampler("startup", 0, 1, session.report) as sampler:

@@ -14,6 +14,7 @@ import numpy as np
 from sailir_core.family.order import Order
 
 MIN_RANK, MIN_WEIGHTED_RANK = 4, 12  # below these, the extra plans cost more than they save
+MIN_APART_RANK = 16  # below it, sharing episodes saves more than a sweep of one's own
 MAX_WEIGHT = 100  # a weighted rank must fit the keys' bytes too
 # A tube's plans are long. They are repaid only by powers this high, and in larger families not at any allowed rank.
 MIN_TUBE_POWER, MAX_TUBE_SIZE = 16, 9
@@ -33,6 +34,21 @@ class Course(NamedTuple):
         if not self.light & ~sector or self.light | sector == (1 << self.size) - 1:
             return []
         return [Order.along(self.size, sector, self.light, self.weighted)]
+
+
+def companies(indices: np.ndarray) -> list[np.ndarray]:
+    """The rows that are best swept together. High powers of different numerators would spread over all of them."""
+    powers = np.maximum(-indices.astype(int), 0)
+    ranks = powers.sum(axis=1)
+    lights = (8 * powers > ranks[:, None]) @ (1 << np.arange(indices.shape[1])) * (ranks >= MIN_APART_RANK)
+    highest = {light: ranks[lights == light].max() for light in np.unique(lights).tolist()}
+    leaders: list[int] = []
+    for light in sorted(highest, key=int.bit_count, reverse=True):
+        covering = (leader for leader in leaders if light and not light & ~leader and highest[light] <= highest[leader])
+        if (leader := next(covering, light)) == light:
+            leaders.append(light)
+        lights[lights == light] = leader
+    return [np.flatnonzero(lights == leader).astype(np.int32) for leader in leaders]
 
 
 def course_for(indices: np.ndarray) -> Course:

@@ -20,7 +20,7 @@ from sailir_core.family.rational import GENERIC_PRIME
 from sailir_core.reduction.relations import Elimination, Instance, Relation
 from sailir_core.reduction.session import Session
 from sailir_core.reduction.sums import Residues
-from sailir_core.reduction.sweep import Sweep
+from sailir_core.reduction.sweep import sweep
 
 LEVELS = ((0, 0), (0, 1), (1, 0))  # the dots and rank of the seeds
 LANES = 32  # sums in one sweep
@@ -87,7 +87,7 @@ def remainders(session: Session, family: Family, groups: list[list[int]], draw: 
         values = np.zeros((len(indices), 1 + len(sums)), np.int64)
         values[:, 0] = shares
         values[np.arange(len(shares)), np.repeat(np.arange(1, 1 + len(sums)), [len(own) for own, _ in sums])] = shares
-        left = Sweep(session, family, family.kinematics.generic_point).run(indices, values)
+        left = sweep(session, family, family.kinematics.generic_point, indices, values)
         found += [{Integral(family.name, i): c[n] for i, c in left.items() if c[n]} for n in range(len(sums))]
     return found
 

@@ -38,11 +38,12 @@ class Session:
         fresh: bool = False,
         threads: int = 1,
         memory: int = 1 << 30,
+        stores: bool = True,
     ) -> None:
         self.watch, self.threads, self.memory = watch or Watch(), threads, memory
         self.unlowered: set[Integral] = set()
         self.episodes_left = 0  # to show; none until the targets' turn comes
-        self._folder, self.guide, self._fresh = books, guide, fresh
+        self._folder, self.guide, self._fresh, self._stores = books, guide, fresh, stores
         self._books: dict[Family, Book] = {}
         self._shelves: dict[tuple[Family, int, Order], Shelf] = {}
         self._reused: dict[Shelf, int] = {}
@@ -63,7 +64,7 @@ class Session:
             self.watch.tell(write())
 
     def save(self) -> None:
-        for book in self._books.values():
+        for book in self._books.values() if self._stores else ():
             book.save()
         self._saved = time.perf_counter()
 

@@ -17,4 +17,4 @@ def load_kernels() -> None:
     kinematics = Kinematics(field, {}, (), ())
     tadpole = Family("tadpole", ("k",), kinematics, (Line({(0, 0): field(1)}, field(-1)),), (1,))
     topology, dotted = Topology(kinematics, {"tadpole": tadpole}), {Integral("tadpole", (2,)): field(1)}
-    reduce_sums(Session(Path(), fresh=True), topology, [dotted], kinematics.generic_point)
+    reduce_sums(Session(Path(), fresh=True, stores=False), topology, [dotted], kinematics.generic_point)

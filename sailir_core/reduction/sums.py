@@ -12,7 +12,7 @@ from sailir_core.family.integral import Combination, Indices, Integral
 from sailir_core.family.rational import GENERIC_PRIME, Point, Rational
 from sailir_core.reduction.session import Session
 from sailir_core.reduction.spool import Spool
-from sailir_core.reduction.sweep import Sweep
+from sailir_core.reduction.sweep import sweep
 from sailir_core.reduction.trace import Trace, lift
 
 Residues = dict[Integral, int]
@@ -27,7 +27,7 @@ def record(
     """The trace of a sweep of some distinct integrals."""
     trace, chance = Trace(len(integrals), Spool(session.memory // 8), programs), random.Random(0)
     weights = np.array([chance.randrange(1, GENERIC_PRIME) for _ in integrals], np.int64)
-    Sweep(session, family, point, trace).run(integrals, weights[:, None])
+    sweep(session, family, point, integrals, weights[:, None], trace)
     return trace
 
 
@@ -55,7 +55,7 @@ def _down(session: Session, family: Family, sums: list[dict[Indices, Rational]],
         for indices, coefficient in terms.items():
             generic[row_of[indices]] += weight * coefficient.at(family.kinematics.generic_point)
     values[:, 0] = [value % GENERIC_PRIME for value in generic]
-    left = Sweep(session, family, point).run(integrals, values)
+    left = sweep(session, family, point, integrals, values)
     return [{Integral(family.name, i): c[lane] for i, c in left.items() if c[lane]} for lane in range(len(sums))]
 
 

@@ -18,7 +18,7 @@ from sailir_core.family.integral import MAX_LINES, Indices, sector_of
 from sailir_core.family.rational import Point
 from sailir_core.family.sectors import sectors
 from sailir_core.reduction.checkpoint import Checkpoint, Part
-from sailir_core.reduction.course import course_for
+from sailir_core.reduction.course import companies, course_for
 from sailir_core.reduction.descent import Batch, Descent
 from sailir_core.reduction.frontier import EPISODES, ROWS, WAITING
 from sailir_core.reduction.session import Session
@@ -36,13 +36,32 @@ class Parcel(NamedTuple):
     batch: Stored
 
 
-class Sweep:
-    """Reduces sums of integrals of one family at a point.
+def sweep(
+    session: Session,
+    family: Family,
+    point: Point,
+    integrals: Sequence[Indices] | np.ndarray,
+    values: np.ndarray,
+    trace: Trace | None = None,
+) -> dict[Indices, list[int]]:
+    """Reduces sums of integrals. Gives each master's coefficients, and those of any integral that was not lowered.
 
     `values` has a row per integral: a generic coefficient, then its coefficient in each sum, in Montgomery form.
     """
+    indices, totals = np.array(integrals, np.int8).reshape(-1, family.size), dict[Indices, list[int]]()
+    for rows in companies(indices):
+        for master, shares in (
+            Sweep(session, family, point, trace).run(Batch(indices[rows], values[rows], rows)).items()
+        ):
+            earlier = totals.get(master, [0] * len(shares))
+            totals[master] = [(a + b) % point.prime for a, b in zip(earlier, shares, strict=True)]
+    return totals
 
-    def __init__(self, session: Session, family: Family, point: Point, trace: Trace | None = None) -> None:
+
+class Sweep:
+    """One pass through the sectors."""
+
+    def __init__(self, session: Session, family: Family, point: Point, trace: Trace | None) -> None:
         self.session, self.family, self.point, self.trace = session, family, point, trace
         self.numbers = numbers_at(family, point)
         self._left: dict[Indices, np.ndarray] = {}
@@ -53,17 +72,19 @@ class Sweep:
         self._done = self._total = self._lanes = 0
         self._stopped, self._lock = False, threading.Lock()
 
-    def run(self, integrals: Sequence[Indices] | np.ndarray, values: np.ndarray) -> dict[Indices, list[int]]:
-        """Each master's coefficients, and those of any integral that could not be lowered."""
-        indices = np.array(integrals, np.int8).reshape(-1, self.family.size)
+    def run(self, targets: Batch) -> dict[Indices, list[int]]:
+        indices, values, _ = targets
         self._lanes, self._course = values.shape[1], course_for(indices)
         self._spools = {lines: Spool(self.session.memory // 16) for lines in range(self.family.size + 1)}
         # A trace needs every episode, so a recorded sweep always starts from its targets.
         self._checkpoint = (
             None if self.trace else Checkpoint(self.family, self.point, (indices, values), self.session.watch)
         )
-        for some, shares in self._checkpoint.parts() if self._checkpoint else [(indices, values)]:
-            self._hand_down(TARGETS, Batch(some, shares, np.arange(len(some), dtype=np.int32)))
+        if self._checkpoint:
+            for some, shares in self._checkpoint.parts():
+                self._hand_down(TARGETS, Batch(some, shares, np.zeros(len(some), np.int32)))
+        else:
+            self._hand_down(TARGETS, targets)
         self._total = len(sectors(self.family).below(*self._inboxes))
         with ThreadPoolExecutor(self.session.threads) as pool:
             try:

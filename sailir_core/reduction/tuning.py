@@ -18,7 +18,7 @@ from sailir_core.policy.settings import TrainMetrics, TrainSettings
 from sailir_core.policy.thrift import Thrift
 from sailir_core.policy.workers import Workers
 from sailir_core.reduction.session import Session
-from sailir_core.reduction.sweep import Sweep
+from sailir_core.reduction.sweep import sweep
 
 NUDGE, RATE = 0.35, 0.28
 PLANS_EXPONENT = 0.2  # finding plans takes time too
@@ -63,11 +63,6 @@ def nudged(weights: Weights, seed: Sequence[int], length: float) -> dict[str, np
     return {n: (w + length * random.normal(size=w.shape)).astype(np.float32) for n, w in sorted(weights.items())}
 
 
-class Forgetful(Session):
-    def save(self) -> None:
-        """Every trial must start without plans."""
-
-
 class Trial:
     def __init__(self, families: Sequence[Family], books: Path) -> None:
         self.books, self.tops, shares = books, [], []
@@ -91,8 +86,8 @@ class Trial:
         return forwards - backwards
 
     def cost(self, family: Family, target: Indices, weights: Weights) -> float:
-        session = Forgetful(self.books, Thrift(weights))
-        Sweep(session, family, family.kinematics.generic_point).run([target], np.ones((1, 1), np.int64))
+        session = Session(self.books, Thrift(weights), stores=False)
+        sweep(session, family, family.kinematics.generic_point, [target], np.ones((1, 1), np.int64))
         stats = session.stats()
         return float(np.log1p(stats.episodes) + PLANS_EXPONENT * np.log1p(stats.plans_from_exact))
 

@@ -25,7 +25,7 @@ class Stats:
 class Progress:
     """Sent a few times a second. `done` and `total` count sectors in a sweep, and samples or coefficients after it."""
 
-    stage: str  # "masters", "sweep", "sample", "reconstruct" or "confirm"
+    stage: str  # "masters", "sweep", "jobs", "sample", "reconstruct", "confirm" or "certify"
     done: int
     total: int
     frontier: int  # integrals waiting to be lowered

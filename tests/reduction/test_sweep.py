@@ -48,6 +48,30 @@ def test_a_tube_makes_them_linear_in_two_numerators_and_can_be_certified(doubleb
     assert spread.stats.episodes > 3 * second
 
 
+def test_high_powers_of_different_numerators_cost_what_they_do_apart(doublebox, monkeypatch, tmp_path):
+    topology, options, _ = doublebox
+    targets = [api.Integral("doublebox", (1,) * 7 + powers) for powers in [(-30, 0), (0, -30), (-1, -1)]]
+    api.reduce(topology, targets, options)
+    apart, together = (
+        [api.reduce(topology, [target], options) for target in targets],
+        api.reduce(topology, targets, options),
+    )
+    assert together.reductions == tuple(result.reductions[0] for result in apart)
+    assert together.stats.episodes < 1.1 * sum(result.stats.episodes for result in apart)
+    api.certificate(topology, together, options, tmp_path / "proof")
+    assert api.verify(tmp_path / "proof").valid
+    monkeypatch.setattr("sailir_core.reduction.sums.MAX_CARRIED", 0)
+    assert api.reduce(topology, targets, options).reductions == together.reductions
+    at = {"d": Fraction(41, 7), "s": Fraction(1), "t": Fraction(3)}
+    exact, residues = (
+        api.reduce(topology, targets, replace(options, at=at, prime=prime)) for prime in (None, 2**31 - 1)
+    )
+    point = Point(dict.fromkeys(at, 0), residues.prime)
+    assert [{m: c.at(point) for m, c in r.terms.items()} for r in exact.reductions] == [
+        r.terms for r in residues.reductions
+    ]
+
+
 def test_with_almost_no_memory_the_work_goes_to_disk_and_the_answer_stays(doublebox, home, monkeypatch):
     topology, _, expected = doublebox
     monkeypatch.setattr(shelf, "SMALL_CIRCUIT", 2000)
