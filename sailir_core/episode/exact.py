@@ -43,10 +43,20 @@ def _most(sector: Sector, tier: Tier) -> int:
 
 
 def plan_from(sector: Sector, target: Indices, seeds: np.ndarray, mix: np.ndarray) -> Plan | None:
-    seed, identity = np.divmod(np.flatnonzero(mix), len(sector.terms.starts) - 1)
-    if not len(seed):
-        return None
-    return Plan(target, np.column_stack([identity, sector.indices(seeds[seed]) - target]).astype(ENTRY).tobytes())
+    table = _table(sector.layout, np.array(target), seeds, mix)
+    return Plan(target, table.astype(ENTRY).tobytes()) if len(table) else None
+
+
+@kernel
+def _table(layout: Layout, target: np.ndarray, seeds: np.ndarray, mix: np.ndarray) -> np.ndarray:
+    table, count = np.empty((len(mix), 1 + len(target)), np.int64), 0
+    for row in range(len(mix)):
+        if mix[row]:
+            seed, table[count, 0] = divmod(row, len(mix) // len(seeds))
+            for line in range(len(target)):
+                table[count, 1 + line] = layout.corner[line] + layout.sign[line] * seeds[seed, line] - target[line]
+            count += 1
+    return table[:count]
 
 
 @kernel

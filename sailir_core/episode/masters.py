@@ -22,7 +22,10 @@ def level(mask: int, size: int, dots: int, rank: int) -> Iterator[Indices]:
     for raised, lowered in product(
         combinations_with_replacement(lines, dots), combinations_with_replacement(numerators, rank)
     ):
-        yield tuple(index + raised.count(i) - lowered.count(i) for i, index in enumerate(corner))
+        indices = list(corner)
+        for line in raised + lowered:
+            indices[line] += 2 * corner[line] - 1
+        yield tuple(indices)
 
 
 def settle(sector: Sector) -> tuple[Indices, ...]:

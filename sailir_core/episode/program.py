@@ -54,10 +54,21 @@ def compile_plan(sector: Sector, plan: Plan, numbers: Numbers | None = None) -> 
     if not len(random):
         return None
     steps = offsets * layout.sign[:-1]
-    box = _box(circuit, sector.numbers, layout, origin, random, steps)
-    dots, rank = (steps @ layout.corner[:-1]).max(), (steps @ (1 - layout.corner[:-1])).max()
+    box, (dots, rank) = _box(circuit, sector.numbers, layout, origin, random, steps), _height(steps, layout.corner)
     tier = next((n for n, tier in enumerate(TIERS) if dots <= tier.dots and rank <= tier.rank), len(TIERS) - 1)
     return Program(plan, tier, circuit, box)
+
+
+@lean
+def _height(steps: np.ndarray, corner: np.ndarray) -> tuple[int, int]:
+    """The most dots and the most rank that a seed adds to the target's."""
+    most_dots = most_rank = -MAX_BYTE
+    for step in steps:
+        dots = rank = 0
+        for line in range(len(step)):
+            dots, rank = dots + step[line] * corner[line], rank + step[line] * (1 - corner[line])
+        most_dots, most_rank = max(most_dots, dots), max(most_rank, rank)
+    return most_dots, most_rank
 
 
 @lean
@@ -142,13 +153,20 @@ def _specialise(
     indices, key, random = _indices_at(origin, layout), origin.copy(), hopeful.copy()
     values = values[: len(circuit.rows)]
     _evaluate(circuit, numbers, indices, random, values, len(values))
-    if not _lowers(circuit, layout, origin, random, values, key):
-        random[:] = 0
+    holds = _lowers(circuit, layout, origin, random, values, key)
+    if not holds:
+        closed = 0
         for line in range(len(random)):
-            if hopeful[line]:
+            closed, random[line] = closed + (hopeful[line] != 0), 0
+        for line in range(len(random)):
+            # With all the others open, the last index is known to fail.
+            if hopeful[line] and closed > 1:
                 random[line] = hopeful[line]
                 _evaluate(circuit, numbers, indices, random, values, len(values))
-                random[line] *= _lowers(circuit, layout, origin, random, values, key)
+                holds = _lowers(circuit, layout, origin, random, values, key)
+                random[line] *= holds
+                closed -= holds
+    if not holds:
         _evaluate(circuit, numbers, indices, random, values, len(values))
         if not _lowers(circuit, layout, origin, random, values, key):
             return circuit, random[:0]

@@ -15,7 +15,6 @@ from sailir_core.reduction.frontier import (
     EPISODES,
     FLOOR,
     LAST_PROGRAM,
-    LAST_ROW,
     ROWS,
     WAITING,
     Frontier,
@@ -47,7 +46,9 @@ class Descent:
         self.session, self.shelf, self.sector, self.numbers = session, shelf, shelf.sector, numbers
         self.words, self.recording = len(self.sector.layout.needed), recording
         rows = np.zeros((256, self.words + lanes), np.int64)
-        self.frontier = Frontier(rows, empty_slots(len(rows)), np.empty(len(rows), np.int32), np.zeros(7, np.int64))
+        self.frontier = Frontier(
+            rows, empty_slots(len(rows)), np.empty(len(rows), np.int32), np.zeros(FLOOR + 1, np.int64)
+        )
         self.final = floor is None
         self.counters[FLOOR] = (BIAS >> 48) + (-1 if floor is None else floor)
         room = 256 if recording else 0
@@ -93,8 +94,7 @@ class Descent:
 
     def last(self) -> tuple[Indices, int]:
         """The integral that the kernel last looked at, and the number of the program that it chose."""
-        key = self.frontier.rows[self.counters[LAST_ROW], None, : self.words]
-        return tuple(self.sector.unpack(key)[0].tolist()), int(self.counters[LAST_PROGRAM])
+        return tuple(self.shelf.rules.indices[:-1].tolist()), int(self.counters[LAST_PROGRAM])
 
     def _help(self, outcome: int) -> None:
         if outcome == kernels.OVERFLOW:

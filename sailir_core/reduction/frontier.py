@@ -13,14 +13,16 @@ from numba.extending import intrinsic
 from sailir_core.episode.circuit import FIRST_LOAD, MINUS_ONE, ONE, ZERO, index_at
 from sailir_core.episode.field import add, dot, invert, lean, mul
 from sailir_core.episode.keys import MAX_BYTE, byte_at, enter, is_inside, locate, pop, push
+from sailir_core.episode.plan import TIERS
 from sailir_core.episode.sector import MIDDLE, Layout, Numbers
 
 # Why `advance` came back.
 DONE, PAUSED, FULL, NO_PLAN, NEW_PATTERN, ACCIDENT, OVERFLOW = range(7)
 # The counters of a frontier. Keys whose dots and rank are not above FLOOR are not lowered.
-ROWS, WAITING, EPISODES, CHILDREN, LAST_ROW, LAST_PROGRAM, FLOOR = range(7)
+ROWS, WAITING, EPISODES, CHILDREN, LAST_PROGRAM, FLOOR = range(6)
 # The columns of `Rules.programs`.
 ADDRESS, OPERATIONS, INVERSION, LENGTH, FIRST_OUTPUT, LAST_OUTPUT, TIER, ACTIONS, ZEROS, POSITIVES, USES = range(11)
+FIRST_DOTLESS_TIER = sum(tier.dots < 0 for tier in TIERS)
 
 
 class Frontier(NamedTuple):
@@ -40,7 +42,7 @@ class Rules(NamedTuple):
     shifts: np.ndarray
     explored: np.ndarray  # by index pattern: lower tiers have been searched
     registers: np.ndarray  # [register, point]
-    indices: np.ndarray  # scratch
+    indices: np.ndarray  # of the integral last looked at
     key: np.ndarray  # scratch
 
 
@@ -141,15 +143,16 @@ def _choose(rules: Rules, layout: Layout, top: np.ndarray, generic: Numbers, use
     for line in range(size):
         pattern |= (byte_at(top, layout.place[line]) > 0) << line
         rules.indices[line] = index_at(top, layout, line)
+    lowest = 0 if byte_at(top, 8 * len(rules.key) - 1) else FIRST_DOTLESS_TIER
     for number in rules.preference:
         if pattern & rules.programs[number, ZEROS] or ~pattern & rules.programs[number, POSITIVES]:
             continue
         inside = True
         for line in range(size):
-            inside &= rules.boxes[number, 0, line] <= rules.indices[line] <= rules.boxes[number, 1, line]
+            inside &= rules.boxes[number, 0, line] <= byte_at(top, layout.place[line]) <= rules.boxes[number, 1, line]
         if not inside:
             continue
-        if rules.programs[number, TIER] and not rules.explored[pattern % len(rules.explored)]:
+        if rules.programs[number, TIER] > lowest and not rules.explored[pattern % len(rules.explored)]:
             return NEW_PATTERN, number
         result = _run(rules, number, generic, user)
         if result == DONE:
@@ -177,7 +180,7 @@ def advance(
         if max(byte_at(rows[top], 8 * words - 1), byte_at(rows[top], 8 * words - 2)) > MAX_BYTE:
             return OVERFLOW
         outcome, number = _choose(rules, layout, rows[top], generic, user)
-        counters[LAST_ROW], counters[LAST_PROGRAM] = top, number
+        counters[LAST_PROGRAM] = number
         if outcome != DONE:
             return outcome
         first, last = rules.programs[number, FIRST_OUTPUT], rules.programs[number, LAST_OUTPUT]

@@ -107,23 +107,23 @@ class Shelf:
     def _extended(self, rules: Rules, new: list[Program]) -> Rules:
         if not new:
             return rules
-        circuits, bits = [program.circuit for program in new], 1 << np.arange(self.sector.family.size)
-        boxes = np.array([program.box for program in new])
-        marks = np.array([(c.rows.ctypes.data, c.first_operation, c.inversion, len(c.rows)) for c in circuits])
-        outputs = np.cumsum([len(rules.outputs), *(len(circuit.outputs) for circuit in circuits)])
-        zeros, positives = (boxes[:, 1] == 0) @ bits, (boxes[:, 0] > 0) @ bits
-        merits = [(program.tier, program.plan.length) for program in new]
-        headers = np.column_stack([marks, outputs[:-1], outputs[1:], merits, zeros, positives, [0] * len(new)])
-        programs = np.concatenate([rules.programs, headers])
+        headers, start = [], len(rules.outputs)
+        for program in new:
+            rows, operations, inversion, outputs, _ = program.circuit
+            least, most = program.box.tolist()
+            zeros = sum(1 << line for line, excess in enumerate(most) if not excess)
+            positives = sum(1 << line for line, excess in enumerate(least) if excess)
+            marks = rows.ctypes.data, operations, inversion, len(rows), start, start + len(outputs)
+            headers.append((*marks, program.tier, program.plan.length, zeros, positives, 0))
+            start += len(outputs)
+        programs, longest = np.concatenate([rules.programs, headers]), max(len(p.circuit.rows) for p in new)
         return rules._replace(
             programs=programs,
             preference=np.lexsort((programs[:, ACTIONS], programs[:, TIER])),
-            boxes=np.concatenate([rules.boxes, np.sort(self.sector.indices(boxes), axis=1)]),
-            outputs=np.concatenate([rules.outputs, *(circuit.outputs for circuit in circuits)]),
-            shifts=np.concatenate([rules.shifts, *(circuit.shifts for circuit in circuits)]),
-            registers=np.empty((marks[:, -1].max(), 2), np.int64)
-            if marks[:, -1].max() > len(rules.registers)
-            else rules.registers,
+            boxes=np.concatenate([rules.boxes, [program.box for program in new]]),
+            outputs=np.concatenate([rules.outputs, *(program.circuit.outputs for program in new)]),
+            shifts=np.concatenate([rules.shifts, *(program.circuit.shifts for program in new)]),
+            registers=np.empty((longest, 2), np.int64) if longest > len(rules.registers) else rules.registers,
         )
 
 
