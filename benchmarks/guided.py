@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.harness import PRIME, ROOT, SHARED, TRIANGLEBOX, point_for, sailir, unit
+from benchmarks.harness import PRIME, SHARED, TRIANGLEBOX, point_for, sailir, unit
 from sailir_core import api
 from sailir_core.policy.model import SHIPPED_MODEL, read_tensors, write_tensors
 
@@ -22,19 +22,16 @@ PUBLIC, ONES = SHARED / "public", (1,) * 8
 CASES = {
     "trianglebox": (TRIANGLEBOX, (2, 2, 3, 3, 1, 2, -7)),
     "non-planar double box": (SHARED / "reference" / "npdoublebox", (*ONES[1:], -3, -3)),
-    "pentagon-box": (ROOT / "sailir_core" / "examples" / "pentagonbox", (*ONES, -2, -2, -1)),
-    "hexabox": (PUBLIC / "hexabox", (*ONES, -2, -2, -1)),
-    "double pentagon": (PUBLIC / "double_pentagon", (*ONES, -2, -2, -1)),
+    "non-planar double box, rank 40": (SHARED / "reference" / "npdoublebox", (*ONES[1:], -20, -20)),
+    "hexabox, rank 13": (PUBLIC / "hexabox", (*ONES, -5, -4, -4)),
+    "double pentagon, rank 10": (PUBLIC / "double_pentagon", (*ONES, -4, -3, -3)),
     "three-loop diamond": (PUBLIC / "bench_diamond3l", (2, 2, 1, 1, 2, 1, 1, 1, -6)),
 }
-LARGE = {
-    "hexabox, rank 15": (PUBLIC / "hexabox", (*ONES, -5, -5, -5)),
-    "double pentagon, rank 12": (PUBLIC / "double_pentagon", (*ONES, -4, -4, -4)),
-}
+LARGE = {"double pentagon, rank 20": (PUBLIC / "double_pentagon", (*ONES, -8, -6, -6))}
 
 
 def rivals(folder: Path) -> dict[str, list[object]]:
-    """The same search with the hand-written weights and rule, and with random scores throughout."""
+    """The same search with the untrained prices and the better naive rule, and with random scores throughout."""
     weights, header = read_tensors(SHIPPED_MODEL)
     random = np.random.default_rng(0)
     write_tensors(
@@ -68,7 +65,7 @@ def main() -> None:
             "from the beam; 60% on the double box; 0.7 of exact's episodes; at most 3 times exact's time plus 20 s.\n"
         )
         print("| Case | Search | Episodes | To exact | Plans | From the beam | Seconds | MB |\n" + "|---" * 8 + "|")
-        runs = {(case, name): pool.submit(run, case, variants[name]) for case in cases[::-1] for name in variants}
+        runs = {(case, name): pool.submit(run, case, variants[name]) for case in cases for name in variants}
         for case in cases:
             exact = runs[case, "exact"].result()
             for name in variants:

@@ -25,7 +25,7 @@ LONGEST_DRAFTED, FEWEST_BELOW = 12, 12
 SMALL_FAMILY = 9  # indices; each one more doubles the cost of drafts, and so the integrals needed to repay it
 MAX_SEEDS = 1500  # past this, a search is too slow to be repeated
 
-# Each feature, with its weight in the best rule that we found by hand. Tuning starts from there.
+# Each feature, with its weight in a simple rule. Tuning starts from there.
 SEED = {"dots": 1, "rank": 2, "steps on lines": 1, "steps on numerators": 1, "lean of dots": 0, "lean of rank": 0}
 SEED |= {"pull on dots": 0, "pull on rank": 0, "open lines": 0, "numerators": 0}
 ROW = {"obstacles": 0, "terms": 0.3, "Lorentz": 0, "divergence": 0, "leaks": 0}
