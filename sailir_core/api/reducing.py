@@ -30,6 +30,11 @@ STRATEGIES = ("guided", "exact", "paper")
 MIN_PRIME, MAX_PRIME = 1009, 2**63
 MAX_BEAM_WIDTH, MAX_THREADS = 1000, 1024
 DEFAULT_MEMORY_MB, MIN_MEMORY_MB = 1024, 64
+MAX_PHYSICAL_DIMENSION = 6
+DIVERGENT = (
+    "These are the coefficients' values at d={}. Masters may diverge there, and then a term whose coefficient is zero "
+    "still contributes. To expand around this dimension, leave d open."
+)
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,8 @@ def reduce(
         if session.unlowered and None in solved:
             examples = ", ".join(map(str, sorted(session.unlowered)[:3]))
             session.watch.tell(Note(f"No plan was found for some integrals that are not masters, such as {examples}."))
+        if at.get("d") in range(MAX_PHYSICAL_DIMENSION + 1):
+            session.watch.tell(Note(DIVERGENT.format(at["d"])))
         symmetries = tuple({str(r.symmetry): None for r, _ in problem.relations if r.symmetry})
         model = getattr(paper or session.guide, "checksum", None)
         stats = session.stats()
@@ -109,7 +116,7 @@ def fixed_values(topology: Topology, options: Options) -> dict[str, Fraction]:
     if unknown := [name for name in at if name not in symbols]:
         raise InputError(f"unknown symbol {unknown[0]}: the symbols are {', '.join(symbols)}")
     if options.prime is not None and (missing := [name for name in symbols if name not in at]):
-        raise InputError(f"a result modulo a prime needs a value for every symbol, and {', '.join(missing)} has none")
+        raise InputError(f"a result modulo a prime needs a value for every symbol: give {', '.join(missing)} with --at")
     return {name: at[name] for name in symbols if name in at}
 
 
@@ -149,7 +156,8 @@ def _residues(
             solved.append(None if terms is None else {m: value for m, c in terms.items() if (value := c.at(point))})
         except ZeroDivisionError:
             place = ",".join(f"{name}={value}" for name, value in at.items())
-            raise InputError(f"{target} has a pole at {place} modulo {prime}; choose another point or prime") from None
+            reason = f"a coefficient of {target} has a pole at {place} modulo {prime}; choose another point or prime"
+            raise InputError(reason) from None
     return solved
 
 

@@ -14,7 +14,7 @@ from sailir_core.reduction.result import Result
 
 
 def format_of(arguments: argparse.Namespace, allowed: Iterable[str] = FORMATS) -> str:
-    suffix = arguments.output.suffix if arguments.output else None
+    suffix = arguments.output.suffix.replace(".wl", ".m") if arguments.output else None
     return arguments.format or next((name for name in allowed if FORMATS[name] == suffix), "text")
 
 

@@ -86,4 +86,5 @@ def point_text(at: Mapping[str, int | Fraction]) -> str:
 
 
 def _pole(target: Target, at: Mapping[str, Fraction]) -> InputError:
-    return InputError(f"{target} has a pole at {point_text(at)}; leave a symbol open, or choose another point or basis")
+    advice = "leave a symbol open, choose another point or basis, or write special kinematics into config/"
+    return InputError(f"a coefficient of {target} has a pole at {point_text(at)}; {advice}")

@@ -176,3 +176,15 @@ def test_ctrl_c_stops_the_run_and_keeps_the_plans(sailir, tmp_path):
         assert "Traceback" not in child.stderr.read()
     assert [path.name for path in tmp_path.iterdir()] == ["home"]
     assert any(path.stat().st_size for path in (tmp_path / "home" / "books").rglob("*") if path.is_file())
+
+
+def test_wl_is_mathematicas_suffix_too(sailir, tmp_path):
+    assert sailir("reduce", "box", "box[2,1,1,1]", "-o", tmp_path / "rules.wl").status == 0
+    assert (tmp_path / "rules.wl").read_text().startswith("{\nbox[2,1,1,1] -> ")
+
+
+def test_a_coefficient_that_vanishes_at_four_dimensions_comes_with_a_note(sailir):
+    physical, other = (sailir("reduce", "bubble", "bubble[3,0]", "--at", f"d={d}") for d in ("4", "9/2"))
+    assert "bubble[3,0] = 0" in physical.out
+    assert "Masters may diverge" in physical.err
+    assert "Masters may diverge" not in other.err
