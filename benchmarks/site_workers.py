@@ -27,7 +27,7 @@ def public(name: str) -> dict[str, Any]:
 
 def request(name: str) -> dict[str, Any]:
     if name == "tubes":  # two targets that share little work
-        targets = [f"pentagonbox[1,1,1,1,1,1,1,1,{numerators}]" for numerators in ("-40,0,0", "0,-40,0")]
+        targets = [f"pentagonbox[1,1,1,1,1,1,1,1,{numerators}]" for numerators in ("-24,-24,0", "0,-24,-24")]
         symbols = api.load_family(api.examples()["pentagonbox"]).kinematics.field.symbols
         at = ",".join(f"{symbol}={41 + 14 * place**3}" for place, symbol in enumerate(symbols))
         return {"topology": "pentagonbox", "targets": targets, "at": at, "prime": PRIME}
