@@ -1,17 +1,29 @@
 """Where things are stored, and how a file is replaced whole or not at all."""
 
 import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
 from platformdirs import user_data_path
 
+KEEP_SECONDS = 14 * 24 * 3600  # how long the work of an interrupted run waits for it
+
 
 def home() -> Path:
     return Path(os.environ.get("SAILIR_HOME") or user_data_path("sailir", appauthor=False))
+
+
+def tidy(folder: Path) -> None:
+    """Makes a folder for the work of interrupted runs, and removes what has waited there too long."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for old in folder.iterdir():
+        with suppress(FileNotFoundError):
+            if old.stat().st_mtime < time.time() - KEEP_SECONDS:
+                old.unlink()
 
 
 @contextmanager

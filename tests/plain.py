@@ -11,6 +11,18 @@ from sailir_core.family.order import Order
 from sailir_core.family.rational import Point
 
 PRIME = 2**63 - 25
+# The families whose reductions by FIRE are in the shared folder.
+REFERENCES = [
+    "bubble2m",
+    "box",
+    "sunrise",
+    "trianglebox",
+    "doublebox",
+    "npdoublebox",
+    "hqet",
+    "cutbubble",
+    "phasespace",
+]
 
 
 def point_of(topology, prime=PRIME, seed=1):

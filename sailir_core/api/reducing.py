@@ -10,16 +10,18 @@ from typing import TYPE_CHECKING
 from flint import fmpz
 from numba import config
 
+from sailir_core.api.kernels import load_kernels
 from sailir_core.errors import InputError
 from sailir_core.family.family import Family, Topology
 from sailir_core.family.integral import MAX_EXCESS, Integral, Target
 from sailir_core.family.rational import Point, Rational, residue
 from sailir_core.family.sectors import sectors
+from sailir_core.reconstruct.coefficients import exact_coefficients, point_text
+from sailir_core.reduction import startup
 from sailir_core.reduction.basis import Basis, combination
 from sailir_core.reduction.problem import Problem
 from sailir_core.reduction.result import Coefficient, Reduction, Result
 from sailir_core.reduction.session import Guide, Session
-from sailir_core.reduction.startup import load_kernels
 from sailir_core.reduction.watch import Event, Note, Watch
 from sailir_core.storage import home
 
@@ -100,10 +102,9 @@ def open_session(topology: Topology, options: Options, watch: Watch, exact: bool
     if topology.kinematics.degenerate:
         watch.tell(Note("The Gram determinant of the legs vanishes, so the masters may obey further relations."))
     guide = _guide(options)
-    load_kernels()
     if exact:
-        from sailir_core.reconstruct import startup
-
+        load_kernels()
+    else:
         startup.load_kernels()
     threads, memory = options.threads or config.NUMBA_DEFAULT_NUM_THREADS, options.max_memory_mb or DEFAULT_MEMORY_MB
     return Session(options.book or home() / "books", guide, watch, options.fresh_book, threads, memory << 20)
@@ -155,15 +156,12 @@ def _residues(
         try:
             solved.append(None if terms is None else {m: value for m, c in terms.items() if (value := c.at(point))})
         except ZeroDivisionError:
-            place = ",".join(f"{name}={value}" for name, value in at.items())
-            reason = f"a coefficient of {target} has a pole at {place} modulo {prime}; choose another point or prime"
-            raise InputError(reason) from None
+            pole = f"a coefficient of {target} has a pole at {point_text(at)} modulo {prime}"
+            raise InputError(f"{pole}; choose another point or prime") from None
     return solved
 
 
 def _exact(problem: Problem, at: Mapping[str, Fraction]) -> Sequence[dict[Target, Rational] | None]:
-    from sailir_core.reconstruct.coefficients import exact_coefficients
-
     return exact_coefficients(problem, at, problem.session.watch, problem.session.threads)
 
 

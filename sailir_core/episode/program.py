@@ -17,7 +17,7 @@ from sailir_core.episode.wiring import wire
 from sailir_core.family.integral import MAX_LINES
 from sailir_core.family.rational import Point
 
-LONG_PLAN = 48  # One of more actions is opened only in the indices that it lowers: the rest cost much and seldom serve.
+LONG_PLAN = 48  # A longer plan stays pinned where its origin is at the corner: opening those seldom serves.
 FILLS = (300_000, 8_000_000)  # registers for an elimination; nearly all make do with the first
 _RANDOM_INDICES = np.array([*Point.generic([f"index {line}" for line in range(MAX_LINES + 1)]).values.values()])
 

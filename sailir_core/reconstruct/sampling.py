@@ -4,11 +4,9 @@ import mmap
 import os
 import random
 import shutil
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import count, pairwise
@@ -22,10 +20,9 @@ from sailir_core.episode.field import kernel
 from sailir_core.errors import InputError
 from sailir_core.reconstruct.boxes import BlackBox, Unlucky
 from sailir_core.reconstruct.lanes import LANES, PRIME_LIMIT, Integers, Residues, new_rows, prime_below
-from sailir_core.storage import home
+from sailir_core.storage import home, tidy
 
 FORMAT_VERSION = 1
-KEEP_SECONDS = 14 * 24 * 3600  # how long the samples of an interrupted run wait for it
 ROW_BYTES = 8 * LANES
 RESIDENT_BYTES = 32 << 20  # of a sample file, at most about this much is in memory
 
@@ -44,11 +41,7 @@ class Sampler:
         self._requests = count()
 
     def __enter__(self) -> "Sampler":
-        self._folder.mkdir(parents=True, exist_ok=True)
-        for old in self._folder.iterdir():
-            with suppress(FileNotFoundError):
-                if old.stat().st_mtime < time.time() - KEEP_SECONDS:
-                    old.unlink()
+        tidy(self._folder)
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:

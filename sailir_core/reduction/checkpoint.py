@@ -11,11 +11,10 @@ import numpy as np
 from sailir_core.family.family import Family
 from sailir_core.family.rational import Point
 from sailir_core.reduction.watch import Note, Watch
-from sailir_core.storage import home, replacing
+from sailir_core.storage import home, replacing, tidy
 
 FORMAT_VERSION = 1
 EVERY_SECONDS = 60
-KEEP_SECONDS = 14 * 24 * 3600
 
 Part = tuple[np.ndarray, np.ndarray]  # integrals, and their coefficients
 
@@ -50,11 +49,7 @@ class Checkpoint:
 
     def save(self, parts: Iterable[Part]) -> None:
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            for old in self.path.parent.iterdir():
-                with suppress(FileNotFoundError):
-                    if old.stat().st_mtime < time.time() - KEEP_SECONDS:
-                        old.unlink()
+            tidy(self.path.parent)
             with replacing(self.path) as file, ZipFile(file, "w") as archive:
                 for number, part in enumerate(parts):
                     with archive.open(str(number), "w", force_zip64=True) as member:

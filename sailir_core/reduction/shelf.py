@@ -26,6 +26,7 @@ class Shelf:
     def __init__(self, sector: Sector, book: Book, memory: int) -> None:
         self.sector, self._book, self._memory = sector, book, memory
         self.size, self.annex = 0, Annex()
+        self._tiers = FROZEN_TIERS if sector.order.frozen else TIERS
         stored = book.page(sector.mask, sector.order)
         self.page = stored or Page(settle(sector) if sector.order == Order.plain(sector.family.size) else ())
         if not stored:
@@ -78,7 +79,7 @@ class Shelf:
         pattern = sum(1 << line for line, index in enumerate(target) if index not in (0, 1)) % len(self.rules.explored)
         frozen = self.sector.order.frozen
         shape = tuple(index for line, index in enumerate(target) if not frozen >> line & 1)
-        tiers = () if shape in self._hopeless else FROZEN_TIERS if frozen else TIERS
+        tiers = () if shape in self._hopeless else self._tiers
         program = next(filter(None, (find(self.sector, target, tier) for tier in tiers[:below])), None)
         if program:
             self._add(program)
@@ -92,7 +93,7 @@ class Shelf:
 
     def detour(self, target: Indices, numbers: Numbers) -> Program | None:
         """A plan whose pivots do not vanish at the user's point. It serves this run only."""
-        for tier in FROZEN_TIERS if self.sector.order.frozen else TIERS:
+        for tier in self._tiers:
             plan = regular_search(self.sector, target, tier, numbers)
             if plan and (program := compile_plan(self.sector, plan, numbers)):
                 self._add(program)

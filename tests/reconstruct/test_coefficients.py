@@ -11,18 +11,7 @@ from sailir_core import api
 from sailir_core.episode.exact import search
 from sailir_core.family.rational import Field
 from sailir_core.formats.expression import parse_rational
-
-REFERENCES = [
-    "bubble2m",
-    "box",
-    "sunrise",
-    "trianglebox",
-    "doublebox",
-    "npdoublebox",
-    "hqet",
-    "cutbubble",
-    "phasespace",
-]
+from tests.plain import REFERENCES
 
 
 @pytest.mark.parametrize("name", REFERENCES)

@@ -12,7 +12,7 @@ from sailir_core.family.integral import rank_of
 from sailir_core.family.order import Order
 from sailir_core.family.rational import Point, residue
 from sailir_core.formats.expression import parse_rational
-from tests.plain import options_at, point_of, rules
+from tests.plain import REFERENCES, options_at, point_of, rules
 
 # From arXiv:2604.05034, modulo 1009: each master's coefficient in I[1,1,2,1,1,1,-4] and in I[2,0,2,0,1,1,0].
 PUBLISHED = {
@@ -33,17 +33,6 @@ PUBLISHED = {
     (1, 0, 1, 0, 0, 1, 0): (22, 915),
     (1, 0, 1, 0, 1, 0, 0): (648, 752),
 }
-REFERENCES = [
-    "bubble2m",
-    "box",
-    "sunrise",
-    "trianglebox",
-    "doublebox",
-    "npdoublebox",
-    "hqet",
-    "cutbubble",
-    "phasespace",
-]
 
 
 @pytest.mark.parametrize("strategy", ["exact", "guided"])

@@ -27,8 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
     from sailir_core.cli.output import check_outputs, emit, format_of, status_of
     from sailir_core.cli.request import request_of
     from sailir_core.cli.terminal import note, watching
-    from sailir_core.formats.export import exported
-    from sailir_core.formats.export.fire import plain_integrals, write_fire
+    from sailir_core.formats.export.fire import plain_integrals
     from sailir_core.formats.export.readable import write_summary
     from sailir_core.formats.lists import merged
 
@@ -56,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
     if job and job.exports and not arguments.format and not arguments.output:
         emit(write_summary(result), None)
     else:
-        emit(write_fire(result, request.problems) if format == "fire" else exported(result, format), arguments.output)
+        emit(api.export_numbered(result, format, request.problems), arguments.output)
     if arguments.certificate:
         sys.stdout.flush()  # The result stands, whatever becomes of its certificate.
         with watching(arguments.quiet) as terminal:
