@@ -1,4 +1,4 @@
-"""The name and shape of every weight of a classifier. It needs no torch, so a model file can be checked quickly."""
+"""The name and shape of every weight of a classifier, against which a model file is checked."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace

@@ -1,12 +1,13 @@
 """Views as the arrays that a classifier reads."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from sailir_core.beam.features import View
 from sailir_core.classifier.architecture import HISTORY, HISTORY_TERMS
+from sailir_core.classifier.layers import Array
 
 PAPER_TERMS = 100
 
@@ -19,6 +20,25 @@ class Ragged(NamedTuple):
 
     items: np.ndarray
     lengths: np.ndarray
+
+
+class Padded(NamedTuple):
+    """One list of a batch of samples. The padding may hold any valid item."""
+
+    items: Array  # [B, longest, ...]
+    present: Array  # [B, longest]
+
+
+Batch = Mapping[str, Padded]
+
+
+def padded(samples: Sequence[Inputs]) -> Batch:
+    batch = {}
+    for name, (items, lengths) in stack(samples).items():
+        present = np.arange(lengths.max()) < lengths[:, None]
+        batch[name] = Padded(np.zeros(present.shape + items.shape[1:], items.dtype), present)
+        batch[name].items[present] = items
+    return batch
 
 
 def stack(samples: Sequence[Inputs]) -> dict[str, Ragged]:

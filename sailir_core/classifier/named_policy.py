@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sailir_core.beam.policies import SIMPLE, Policy
 from sailir_core.classifier.model_file import SHIPPED_MODEL, read_model
+from sailir_core.classifier.network import Classifier
 from sailir_core.classifier.plan_cost import UNTRAINED
 from sailir_core.errors import InputError
 from sailir_core.family.family import Family
@@ -19,8 +20,6 @@ def checked_width(width: int | None, default: int) -> int:
 
 
 class NamedPolicy:
-    """A model is checked at once, and torch is imported only when `policy` is first asked for."""
-
     def __init__(self, model: Path | str | None) -> None:
         self._path = path = Path(model or SHIPPED_MODEL)
         self._model = None if str(path) in SIMPLE and not path.exists() else read_model(path)
@@ -36,6 +35,4 @@ class NamedPolicy:
     def policy(self) -> Policy:
         if not self._model:
             return SIMPLE[self.checksum]
-        from sailir_core.classifier.network import Classifier
-
         return Classifier(self._model.architecture, self._model.weights, self.checksum)

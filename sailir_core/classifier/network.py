@@ -1,52 +1,21 @@
 """The classifiers: terms are encoded as a set, and actions attend to them.
 
+They are written once, over `Layers`: NumPy runs them, and torch trains them.
 Shapes: B samples, T terms, A actions, H substitutions, W the width. `architecture.py` lists the weights.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
+from threadpoolctl import ThreadpoolController
 
 from sailir_core.beam.features import ACTION, View
 from sailir_core.beam.policies import PAPER_ACTIONS, Policy
 from sailir_core.classifier.architecture import COEFFICIENT_RANGE, HEADS, INDEX_RANGE, Architecture
-from sailir_core.classifier.inputs import Ragged, encode, stack
+from sailir_core.classifier.inputs import Batch, encode, padded
+from sailir_core.classifier.layers import Array, Layers
 
 NEVER = -1e4  # a logit for padding
-
-
-class Padded(NamedTuple):
-    items: Tensor  # [B, longest, ...]
-    present: Tensor  # [B, longest]
-
-
-Batch = Mapping[str, Padded]
-
-
-class InputTable:
-    """The inputs of many samples on a device, from which padded batches are drawn."""
-
-    def __init__(self, columns: Mapping[str, Ragged], device: str = "cpu") -> None:
-        self.lengths = {name: column.lengths for name, column in columns.items()}
-        self.starts = {name: np.cumsum(lengths) - lengths for name, lengths in self.lengths.items()}
-        self.items = {name: torch.from_numpy(column.items).to(device) for name, column in columns.items()}
-
-    def __len__(self) -> int:
-        return len(self.lengths["actions"])
-
-    def batch(self, chosen: np.ndarray) -> Batch:
-        batch = {}
-        for name, items in self.items.items():
-            lengths = self.lengths[name][chosen]
-            spans = torch.from_numpy(np.stack([self.starts[name][chosen], lengths])).to(items.device, non_blocking=True)
-            places = torch.arange(lengths.max(), device=items.device)
-            present = places < spans[1, :, None]
-            batch[name] = Padded(items[(spans[0, :, None] + places) * present], present)
-        return batch
 
 
 def random_weights(architecture: Architecture, seed: int) -> dict[str, np.ndarray]:
@@ -61,127 +30,145 @@ def random_weights(architecture: Architecture, seed: int) -> dict[str, np.ndarra
 
 
 class Network:
-    def __init__(self, architecture: Architecture, weights: Mapping[str, np.ndarray], device: str = "cpu") -> None:
-        self.architecture, self.dropout = architecture, 0.0
-        self.weights = {name: torch.tensor(weights[name], device=device) for name in architecture.shapes()}
+    """What both presets are made of. Calling one on a batch gives logits, [B, A]."""
 
-    def __call__(self, batch: Batch) -> Tensor:
-        """Logits, [B, A]."""
-        logits = self._paper(batch) if self.architecture.preset == "paper" else self._portable(batch)
-        return logits[..., 0].float().masked_fill(~batch["actions"].present, NEVER)
+    def __init__(self, architecture: Architecture, weights: Mapping[str, np.ndarray], layers: Layers) -> None:
+        self.architecture, self.layers, self.xp = architecture, layers, layers.xp
+        self.weights = {name: layers.array(weights[name]) for name in architecture.shapes()}
 
-    def _portable(self, batch: Batch) -> Tensor:
-        features, links = batch["actions"].items.tensor_split([len(ACTION)], -1)
-        state = self.mlp("state", _counts(batch["state"].items))  # [B, 1, W]
-        terms = torch.cat([state, state + self.mlp("term", _counts(batch["terms"].items))], 1)  # [B, 1 + T, W]
-        actions = state + self.mlp("action", _counts(features))  # [B, A, W]
-        padding = _bias(functional.pad(batch["terms"].present, (1, 0), value=True))
-        links = functional.pad(links[:, None, :, : terms.shape[1] - 1], (1, 0))  # [B, 1, A, 1 + T]
-        holds, cancels, absent = links == 1, links == 2, ~batch["actions"].present[..., None]
-        for layer in range(self.architecture.layers):
-            terms = self.block(f"terms.{layer}", terms, terms, padding)
-            pull = 4 * self.weights[f"links.{layer}.table"][..., None, None]
-            actions = self.block(
-                f"actions.{layer}", actions, terms, padding + pull[:, 0] * holds + pull[:, 1] * cancels
-            )
-            actions = actions + self.mlp(f"rivals.{layer}", actions.masked_fill(absent, NEVER).amax(1, keepdim=True))
-        return self.mlp("score", actions)
+    def __call__(self, batch: Batch) -> Array:
+        return self.xp.where(batch["actions"].present, self.layers.floats(self.scores(batch)[..., 0]), NEVER)
 
-    def _paper(self, batch: Batch) -> Tensor:
-        weights, target, history, choices = self.weights, batch["state"].items, batch["history"], batch["actions"].items
-        size, layers = len(target), range(self.architecture.layers)
-        heads = [weights["summary.table"].expand(size, 1, -1), self.mlp("target", self.integral("term", target))]
-        terms = torch.cat([*heads, self.term("term", batch["terms"].items)], 1)  # [B, 2 + T, W]
-        padding = _bias(functional.pad(batch["terms"].present, (2, 0), value=True))
-        for layer in layers:
-            terms = self.block(f"terms.{layer}", terms, terms, padding)
+    def scores(self, batch: Batch) -> Array:
+        raise NotImplementedError
 
-        past = torch.zeros_like(terms[:, 0])
-        if count := history.present.shape[1]:
-            keys, rules = history.items[:, :, 0, :-1], history.items[:, :, 1:]
-            pooled = self.pool("rule.pool", self.term("rule", rules), rules[..., -1] != 0)  # [B, H, W]
-            steps = self.mlp("substitution", torch.cat([self.integral("key", keys), pooled], -1))
-            steps = steps + weights["positions.table"][:count]
-            for layer in layers:
-                steps = self.block(f"history.{layer}", steps, steps, _bias(history.present))
-            past = self.pool("history.pool", steps, history.present)
-
-        bits = (target[:, 0] > 0) + 2 * torch.arange(target.shape[-1], device=target.device)
-        sector = self.mlp("sector", functional.embedding(bits, weights["sector.table"]).flatten(1))
-        state = self.mlp("state", torch.cat([terms[:, 0], terms[:, 1], past, sector], -1))  # [B, W]
-
-        identity = functional.one_hot(choices[..., -1].long(), self.architecture.identities).float()
-        parts = [identity @ weights["identity.table"], self.integral("offset", choices[..., :-1])]
-        actions = self.norm("action.norm", self.mlp("action", torch.cat(parts, -1)))  # [B, A, W]
-        for layer in layers:
-            actions = self.block(f"actions.{layer}", actions, terms, padding)
-        return self.mlp("score", torch.cat([state[:, None].expand_as(actions), actions], -1))
-
-    def integral(self, name: str, indices: Tensor) -> Tensor:
-        low, high = INDEX_RANGE
-        places = indices.long().clamp(low, high) - low
-        places = places + (high - low + 1) * torch.arange(indices.shape[-1], device=indices.device)
-        weight = torch.stack([indices.clamp(min=0).sum(-1), -indices.clamp(max=0).sum(-1)], -1) / 10
-        looked_up = functional.embedding(places, self.weights[f"{name}.indices.table"]).flatten(-2)
-        return self.mlp(f"{name}.integral", torch.cat([looked_up, self.mlp(f"{name}.weight", weight)], -1))
-
-    def term(self, name: str, terms: Tensor) -> Tensor:
-        value = terms[..., -1].long()
-        size = torch.stack([value.abs().log1p() / 20, value >= 0, value.abs() % 100 / 100, value.abs() < 100], -1)
-        places = value.clamp(*COEFFICIENT_RANGE) - COEFFICIENT_RANGE[0]
-        parts = [functional.embedding(places, self.weights[f"{name}.small.table"]), self.mlp(f"{name}.size", size)]
-        parts = [self.integral(name, terms[..., :-1]), self.mlp(f"{name}.coefficient", torch.cat(parts, -1))]
-        return self.norm(f"{name}.norm", self.mlp(name, torch.cat(parts, -1)))
-
-    def pool(self, name: str, items: Tensor, present: Tensor) -> Tensor:
-        """A weighted mean along the last axis but one, or zeros if nothing is present."""
-        shares = self.mlp(name, items)[..., 0].masked_fill(~present, NEVER).softmax(-1) * present
-        return (shares[..., None] * items).sum(-2)
-
-    def block(self, name: str, items: Tensor, memory: Tensor, bias: Tensor) -> Tensor:
+    def block(self, name: str, items: Array, memory: Array, bias: Array) -> Array:
         """Attention from `items` to `memory`, then a feed-forward layer, each with a residual and a norm."""
-        query = self.mlp(f"{name}.query", items).unflatten(-1, (HEADS, -1)).transpose(1, 2)
-        key, value = self.mlp(f"{name}.memory", memory).unflatten(-1, (2, HEADS, -1)).permute(2, 0, 3, 1, 4)
-        read = functional.scaled_dot_product_attention(query, key, value, bias.to(query.dtype))
-        items = self.norm(f"{name}.first", items + self.drop(self.mlp(f"{name}.mix", read.transpose(1, 2).flatten(2))))
-        return self.norm(f"{name}.second", items + self.drop(self.mlp(f"{name}.feed", items)))
+        drop, head = self.layers.drop, items.shape[-1] // HEADS
+        query = self.mlp(f"{name}.query", items).reshape(*items.shape[:2], HEADS, head).swapaxes(1, 2)
+        pairs = self.mlp(f"{name}.memory", memory).reshape(*memory.shape[:2], 2 * HEADS, head).swapaxes(1, 2)
+        read = self.layers.attend(query, pairs[:, :HEADS], pairs[:, HEADS:], bias).swapaxes(1, 2).reshape(items.shape)
+        items = self.norm(f"{name}.first", items + drop(self.mlp(f"{name}.mix", read)))
+        return self.norm(f"{name}.second", items + drop(self.mlp(f"{name}.feed", items)))
 
-    def mlp(self, name: str, x: Tensor) -> Tensor:
+    def mlp(self, name: str, x: Array) -> Array:
         layer, weights = 0, self.weights
         while f"{name}.{layer}.matrix" in weights:
-            x = functional.gelu(x) if layer else x
-            x = functional.linear(x, weights[f"{name}.{layer}.matrix"], weights[f"{name}.{layer}.bias"])
+            x = self.layers.gelu(x) if layer else x
+            x = self.layers.linear(x, weights[f"{name}.{layer}.matrix"], weights[f"{name}.{layer}.bias"])
             layer += 1
         return x
 
-    def norm(self, name: str, x: Tensor) -> Tensor:
-        return functional.layer_norm(x, x.shape[-1:], self.weights[f"{name}.gain"], self.weights[f"{name}.bias"])
+    def norm(self, name: str, x: Array) -> Array:
+        return self.layers.norm(x, self.weights[f"{name}.gain"], self.weights[f"{name}.bias"])
 
-    def drop(self, x: Tensor) -> Tensor:
-        return functional.dropout(x, self.dropout) if self.dropout else x
+    def join(self, *parts: Array, axis: int = -1) -> Array:
+        return self.xp.concatenate(parts, axis)
 
-
-def _counts(counts: Tensor) -> Tensor:
-    """Each count three ways: its sign, its small values, and its magnitude."""
-    x = counts.float()
-    return torch.cat([x.sign(), x.clamp(-4, 4) / 2, x.sign() * x.abs().log1p()], -1)
+    def bias(self, *present: Array) -> Array:
+        """Keeps attention from the padding of these lists, which follow one another."""
+        return NEVER * self.layers.floats(~self.join(*present))[:, None, None]
 
 
-def _bias(present: Tensor) -> Tensor:
-    return (NEVER * ~present)[:, None, None]
+class PortableNetwork(Network):
+    def scores(self, batch: Batch) -> Array:
+        xp, floats, (choices, present) = self.xp, self.layers.floats, batch["actions"]
+        state = self.counts("state", batch["state"].items)  # [B, 1, W]
+        terms = self.join(state, state + self.counts("term", batch["terms"].items), axis=1)  # [B, 1 + T, W]
+        actions = state + self.counts("action", choices[..., : len(ACTION)])  # [B, A, W]
+        padding = self.bias(batch["state"].present, batch["terms"].present)
+        links = choices[:, None, :, len(ACTION) : len(ACTION) + terms.shape[1] - 1]
+        links = self.join(xp.zeros_like(choices[:, None, :, :1]), links)  # [B, 1, A, 1 + T]
+        holds, cancels = floats(links == 1), floats(links == 2)
+        for layer in range(self.architecture.layers):
+            terms = self.block(f"terms.{layer}", terms, terms, padding)
+            pull = 4 * self.weights[f"links.{layer}.table"][..., None, None]
+            bias = padding + pull[:, 0] * holds + pull[:, 1] * cancels
+            actions = self.block(f"actions.{layer}", actions, terms, bias)
+            best = xp.amax(xp.where(present[..., None], actions, NEVER), 1)
+            actions = actions + self.mlp(f"rivals.{layer}", best[:, None])
+        return self.mlp("score", actions)
+
+    def counts(self, name: str, counts: Array) -> Array:
+        """Reads each count three ways: its sign, its small values, and its magnitude."""
+        xp, x = self.xp, self.layers.floats(counts)
+        return self.mlp(name, self.join(xp.sign(x), x.clip(-4, 4) / 2, xp.sign(x) * xp.log1p(abs(x))))
+
+
+class PaperNetwork(Network):
+    def scores(self, batch: Batch) -> Array:
+        xp, weights, (target, always), history = self.xp, self.weights, batch["state"], batch["history"]
+        layers, choices = range(self.architecture.layers), batch["actions"].items
+        head = self.mlp("target", self.integral("term", target))
+        heads = xp.broadcast_to(weights["summary.table"], head.shape), head
+        terms = self.join(*heads, self.term("term", batch["terms"].items), axis=1)  # [B, 2 + T, W]
+        padding = self.bias(always, always, batch["terms"].present)
+        for layer in layers:
+            terms = self.block(f"terms.{layer}", terms, terms, padding)
+
+        past = xp.zeros_like(terms[:, 0])
+        if count := history.present.shape[1]:
+            keys, rules = history.items[:, :, 0, :-1], history.items[:, :, 1:]
+            pooled = self.pool("rule.pool", self.term("rule", rules), rules[..., -1] != 0)  # [B, H, W]
+            steps = self.mlp("substitution", self.join(self.integral("key", keys), pooled))
+            steps = steps + weights["positions.table"][:count]
+            for layer in layers:
+                steps = self.block(f"history.{layer}", steps, steps, self.bias(history.present))
+            past = self.pool("history.pool", steps, history.present)
+
+        sector = self.mlp("sector", self.by_index("sector.table", target[:, 0] > 0))
+        state = self.mlp("state", self.join(terms[:, 0], terms[:, 1], past, sector))  # [B, W]
+
+        identity = self.layers.embed(weights["identity.table"], choices[..., -1])
+        actions = self.mlp("action", self.join(identity, self.integral("offset", choices[..., :-1])))
+        actions = self.norm("action.norm", actions)  # [B, A, W]
+        for layer in layers:
+            actions = self.block(f"actions.{layer}", actions, terms, padding)
+        return self.mlp("score", self.join(xp.broadcast_to(state[:, None], actions.shape), actions))
+
+    def by_index(self, name: str, places: Array) -> Array:
+        """Each index looks its place up in its own part of the table."""
+        table, count = self.weights[name], places.shape[-1]
+        starts = (self.xp.ones_like(places).cumsum(-1) - 1) * (len(table) // count)
+        return self.layers.embed(table, starts + places).reshape(*places.shape[:-1], count * table.shape[1])
+
+    def integral(self, name: str, indices: Array) -> Array:
+        x = self.layers.floats(indices)
+        weight = self.xp.stack([x.clip(0, None).sum(-1), -x.clip(None, 0).sum(-1)], -1) / 10
+        looked_up = self.by_index(f"{name}.indices.table", indices.clip(*INDEX_RANGE) - INDEX_RANGE[0])
+        return self.mlp(f"{name}.integral", self.join(looked_up, self.mlp(f"{name}.weight", weight)))
+
+    def term(self, name: str, terms: Array) -> Array:
+        value, floats = terms[..., -1], self.layers.floats
+        size = floats(abs(value))
+        sizes = self.xp.stack([self.xp.log1p(size) / 20, floats(value >= 0), size % 100 / 100, floats(size < 100)], -1)
+        small = self.layers.embed(
+            self.weights[f"{name}.small.table"], value.clip(*COEFFICIENT_RANGE) - COEFFICIENT_RANGE[0]
+        )
+        coefficient = self.mlp(f"{name}.coefficient", self.join(small, self.mlp(f"{name}.size", sizes)))
+        return self.norm(f"{name}.norm", self.mlp(name, self.join(self.integral(name, terms[..., :-1]), coefficient)))
+
+    def pool(self, name: str, items: Array, present: Array) -> Array:
+        """A weighted mean along the last axis but one, or zeros if nothing is present."""
+        shares = self.layers.softmax(self.xp.where(present, self.mlp(name, items)[..., 0], NEVER)) * present
+        return (shares[..., None] * items).sum(-2)
+
+
+def network_of(architecture: Architecture, weights: Mapping[str, np.ndarray], layers: Layers) -> Network:
+    return (PaperNetwork if architecture.preset == "paper" else PortableNetwork)(architecture, weights, layers)
 
 
 class Classifier(Policy):
     """A network as a policy. It keeps no state, so threads may share it."""
 
     def __init__(self, architecture: Architecture, weights: Mapping[str, np.ndarray], name: str) -> None:
-        self.network, self.name, self.point = Network(architecture, weights), name, architecture.point
+        self.network, self.name, self.point = network_of(architecture, weights, Layers()), name, architecture.point
+        self._blas = ThreadpoolController().select(user_api="blas")
         if architecture.preset == "paper":
             self.limit, self.reads_lower_terms = PAPER_ACTIONS, True
 
     def logits(self, views: Sequence[View]) -> list[np.ndarray]:
-        table = InputTable(stack([encode(self.network.architecture.preset, view) for view in views]))
-        torch.set_num_threads(1)  # batches are small, and the caller's threads have the other cores
-        with torch.inference_mode():
-            logits = self.network(table.batch(np.arange(len(views)))).double().numpy()
+        batch = padded([encode(self.network.architecture.preset, view) for view in views])
+        with self._blas.limit(limits=1):  # batches are small, and the caller's threads have the other cores
+            logits = self.network(batch).astype(float)
         return [row[: len(view.rows)] for row, view in zip(logits, views, strict=True)]

@@ -14,13 +14,16 @@ from torch import Tensor
 from sailir_core import machine
 from sailir_core.arithmetic.rational import Point
 from sailir_core.classifier.architecture import PAPER_PRIME, Architecture
+from sailir_core.classifier.inputs import Batch
 from sailir_core.classifier.model_file import Model, ModelInfo, read_model, read_tensors, write_model, write_tensors
-from sailir_core.classifier.network import NEVER, Batch, InputTable, Network, random_weights
+from sailir_core.classifier.network import NEVER, network_of, random_weights
 from sailir_core.classifier.plan_cost import UNTRAINED
 from sailir_core.errors import Cancelled, InputError
 from sailir_core.family.family import Family
 from sailir_core.training.dataset import make_data
+from sailir_core.training.input_table import InputTable
 from sailir_core.training.settings import Report, TrainMetrics, TrainSettings
+from sailir_core.training.torch_layers import TorchLayers
 
 REPORT_EVERY = 20  # batches
 CHECKPOINT_SECONDS = 60
@@ -58,8 +61,9 @@ def train(families: Sequence[Family], model: Model, output: Path, settings: Trai
     recipe["start_from"] = model.info.checksum or None
     torch.set_num_threads(min(torch.get_num_threads(), machine.threads()))
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    network = Network(architecture, model.weights, device)
-    run = Optimisation(network, settings, output, recipe | {"families": [family.fingerprint for family in families]})
+    run = Optimisation(
+        model, device, settings, output, recipe | {"families": [family.fingerprint for family in families]}
+    )
     started = time.monotonic()
     columns, training, validation = make_data(families, model, settings, report)
     table, data_seconds = InputTable(columns, device), time.monotonic() - started
@@ -80,9 +84,13 @@ def train(families: Sequence[Family], model: Model, output: Path, settings: Trai
 class Optimisation:
     """The network and its optimiser, as they stand after `step` batches."""
 
-    def __init__(self, network: Network, settings: TrainSettings, output: Path, recipe: dict[str, Any]) -> None:
-        self.network, self.settings, self.recipe, self.step, self.seconds = network, settings, recipe, 0, 0.0
-        self.parameters = [weight.requires_grad_() for weight in network.weights.values()]
+    def __init__(
+        self, model: Model, device: str, settings: TrainSettings, output: Path, recipe: dict[str, Any]
+    ) -> None:
+        self.layers = TorchLayers(device)
+        self.network = network_of(model.architecture, model.weights, self.layers)
+        self.settings, self.recipe, self.step, self.seconds = settings, recipe, 0, 0.0
+        self.parameters = [weight.requires_grad_() for weight in self.network.weights.values()]
         self.optimiser = torch.optim.AdamW(self.parameters, weight_decay=1e-5, fused=True)
         self.checkpoint = output.with_name(output.name + ".checkpoint")
         if self.checkpoint.exists():
@@ -112,7 +120,7 @@ class Optimisation:
 
     def learn(self, batch: Batch, rate: float) -> Tensor:
         started = time.monotonic()
-        self.network.dropout = 0.1 if self.network.architecture.preset == "paper" else 0.0
+        self.layers.dropout = 0.1 if self.network.architecture.preset == "paper" else 0.0
         loss = _losses(self.logits(batch), batch).mean()
         self.optimiser.zero_grad()
         loss.backward()
@@ -128,7 +136,7 @@ class Optimisation:
 
     @torch.no_grad()
     def validate(self, table: InputTable, samples: np.ndarray) -> dict[str, float]:
-        self.network.dropout = 0.0
+        self.layers.dropout = 0.0
         rows = []
         for chosen in np.array_split(samples, math.ceil(len(samples) / self.settings.batch_size)):
             batch = table.batch(chosen)

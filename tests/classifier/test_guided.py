@@ -87,10 +87,11 @@ def test_threads_change_no_count(topology, tmp_path):
     assert len({replace(run.stats, seconds=0, peak_mb=0).__repr__() for run in runs}) == 1
 
 
-def test_torch_is_not_imported_until_a_plan_is_missing():
+def test_the_model_finds_plans_without_torch():
     script = (
-        "import sys; from sailir_core import api; from sailir_core.classifier.guided import Guided;"
-        "api.model_info(api.SHIPPED_MODEL); Guided(); sys.exit('torch' in sys.modules)"
+        "import sys; sys.modules['torch'] = None; from sailir_core import api;"
+        "box = api.load_family(api.examples()['box']);"
+        "sys.exit(not api.reduce(box, [api.Integral('box', (2, 1, 1, 1))]).stats.plans_from_model)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 

@@ -1,0 +1,53 @@
+"""The layers of which `network.py` is built, in NumPy. `training/torch_layers.py` has the same, with gradients."""
+
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+Array = Any  # of NumPy or of torch
+
+# NumPy has no erf. With this odd polynomial p, x (1 + tanh p(x)) / 2 is within 4e-6 of GELU.
+GELU = (1.1190821e-06, -3.0581005e-05, -0.00012486164, 0.036468791, 0.79782814)
+
+
+class Layers:
+    xp: ModuleType = np  # for the functions that both libraries spell alike
+
+    def array(self, x: np.ndarray) -> Array:
+        return x
+
+    def floats(self, x: Array) -> Array:
+        return x.astype(np.float32)
+
+    def embed(self, table: Array, places: Array) -> Array:
+        return table[places]
+
+    def linear(self, x: Array, matrix: Array, bias: Array) -> Array:
+        y = x.reshape(-1, x.shape[-1]) @ matrix.T  # as one product, and not one for each sample
+        y += bias
+        return y.reshape(*x.shape[:-1], len(matrix))
+
+    def gelu(self, x: Array) -> Array:
+        square = np.minimum(x * x, 36)
+        y = GELU[0] * square
+        for coefficient in GELU[1:-1]:
+            y += coefficient
+            y *= square
+        return (np.tanh((y + GELU[-1]) * x) + 1) * (x / 2)
+
+    def norm(self, x: Array, gain: Array, bias: Array) -> Array:
+        mean = np.full((x.shape[-1], 1), 1 / x.shape[-1], np.float32)  # a product is quicker than sums of short rows
+        x = x - x @ mean
+        return x / np.sqrt((x * x) @ mean + 1e-5) * gain + bias
+
+    def softmax(self, x: Array) -> Array:
+        shares = np.exp(x - x.max(-1, keepdims=True, initial=-np.inf))
+        return shares / shares.sum(-1, keepdims=True)
+
+    def attend(self, query: Array, key: Array, value: Array, bias: Array) -> Array:
+        """Each is [B, head, item, feature], but `bias` is [B, head, query, key]."""
+        return self.softmax(query @ (key * query.shape[-1] ** -0.5).swapaxes(-1, -2) + bias) @ value
+
+    def drop(self, x: Array) -> Array:
+        return x

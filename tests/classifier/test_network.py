@@ -1,0 +1,34 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from sailir_core.api import TrainSettings
+from sailir_core.classifier.inputs import padded
+from sailir_core.classifier.layers import Layers
+from sailir_core.classifier.network import network_of
+from sailir_core.training.dataset import TrajectoryMaker
+from sailir_core.training.fit_classifier import starting_model
+from sailir_core.training.input_table import InputTable
+from sailir_core.training.torch_layers import TorchLayers
+
+
+def test_gelu_is_that_of_the_error_function():
+    x = np.concatenate([np.linspace(-9, 9, 1000), [-1e6, 1e6]]).astype(np.float32)
+    assert Layers().gelu(x) == pytest.approx([v * (1 + math.erf(v / 2**0.5)) / 2 for v in x.tolist()], abs=5e-6)
+
+
+@pytest.mark.parametrize("preset", ["portable", "paper"])
+def test_numpy_gives_the_scores_that_torch_trains(family, preset):
+    families, settings = [family("box")], replace(TrainSettings.of_preset(preset), width=16)
+    model = starting_model(families, settings)
+    columns, numbers = TrajectoryMaker(families, model, settings)(range(6))
+    trained = network_of(model.architecture, model.weights, TorchLayers())
+    expected = trained(InputTable(columns).batch(np.arange(len(numbers)))).numpy()
+    lists = {name: np.split(items, np.cumsum(lengths)[:-1]) for name, (items, lengths) in columns.items()}
+    samples = [dict(zip(lists, each, strict=True)) for each in zip(*lists.values(), strict=True)]
+    network = network_of(model.architecture, model.weights, Layers())
+    assert network(padded(samples)) == pytest.approx(expected, abs=1e-4)
+    for sample, scores in zip(samples, expected, strict=True):
+        assert network(padded([sample]))[0] == pytest.approx(scores[: len(sample["actions"])], abs=1e-4)
