@@ -1,7 +1,6 @@
 """Training, checking and measuring classifiers. Only `model_info` works without importing torch."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
@@ -36,7 +35,6 @@ def train(
     if not families:
         raise InputError("there is nothing to train on: every sector is zero")
     from sailir_core.training import fit_classifier
-    from sailir_core.training.fit_plan_cost import tune
 
     def report(metrics: TrainMetrics) -> None:
         if on_metrics:
@@ -44,10 +42,7 @@ def train(
         if cancel and cancel.is_set():
             raise Cancelled
 
-    model, tuned = fit_classifier.starting_model(families, settings), output.with_name(output.name + ".tuning")
-    model = replace(model, cost_weights=tune(families, model.cost_weights, settings, tuned, report))
-    fit_classifier.train(families, model, output, settings, report)
-    tuned.unlink(missing_ok=True)
+    fit_classifier.train(families, fit_classifier.starting_model(families, settings), output, settings, report)
     return model_info(output)
 
 

@@ -33,7 +33,7 @@ from sailir_core.sweep.watch import Watch
 if TYPE_CHECKING:
     from sailir_core.paper.orchestrator import Paper
 
-STRATEGIES = ("guided", "exact", "paper")
+STRATEGIES = ("guided", "beam", "exact", "paper")
 MIN_PRIME, MAX_PRIME = 1009, 2**63
 MAX_BEAM_WIDTH, MAX_THREADS = 1000, 1024
 MAX_PHYSICAL_DIMENSION = 6
@@ -132,7 +132,8 @@ def run(
     def attempts() -> T:
         threads = options.threads or (machine.processes() if options.strategy == "paper" else machine.threads())
         memory, folder = (options.max_memory_mb or machine.budget_mb()) << 20, options.book or home() / "books"
-        plans = PlanStore(monitor, folder, _guide(options), options.fresh_book, memory // 6 // threads, memory // 16)
+        guide = _guide(topology, targets, options)
+        plans = PlanStore(monitor, folder, guide, options.fresh_book, memory // 6 // threads, memory // 16)
         session, poles = Session(monitor, plans, threads, memory), []
         load_kernels(exact)
         monitor.began = time.perf_counter()
@@ -163,12 +164,14 @@ def fixed_values(topology: Topology, options: Options) -> dict[str, Fraction]:
     return {name: at[name] for name in symbols if name in at}
 
 
-def _guide(options: Options) -> Guide | None:
-    if options.strategy != "guided":
+def _guide(topology: Topology, targets: Sequence[Target], options: Options) -> Guide | None:
+    if options.strategy not in ("guided", "beam"):
         return None
-    from sailir_core.classifier.guided import Guided
+    from sailir_core.classifier.guided import Budget, Guided
 
-    return Guided(options.model, options.beam_width)
+    return Guided(
+        options.model, options.beam_width, Budget(topology, targets) if options.strategy == "guided" else None
+    )
 
 
 def _paper(options: Options) -> "Paper | None":

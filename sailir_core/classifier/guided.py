@@ -1,63 +1,71 @@
-"""The default way to find plans: the classifier's beam search while its budget lasts, else exact search."""
+"""The strategies `guided` and `beam`: the classifier's beam search goes first, with or without a budget."""
 
-from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from sailir_core.beam.search import Beams, beam_search
 from sailir_core.beam.search_space import SearchSpace
 from sailir_core.classifier.named_policy import NamedPolicy, checked_width
-from sailir_core.classifier.plan_cost import PlanCost
 from sailir_core.episode.plan import Plan, Tier
-from sailir_core.episode.program import Program, compile_plan
 from sailir_core.episode.sector import Sector
 from sailir_core.errors import InputError
-from sailir_core.family.family import Family
+from sailir_core.family.family import Topology
+from sailir_core.family.integral import Indices, Integral, Target, lines_of
+from sailir_core.family.sectors import sectors
 
 BEAM_WIDTH = 4
-BUDGET = 1_536_000  # see `allowance`
-SLACK = 0.3  # how much dearer than the fallback a beam's plan may look
+MAX_STEPS = 40  # of one search
+OWN_INTEGRALS, SECTORS, SHARE = 4, 12, 60  # see `Budget`
+
+Account = tuple[str, Indices | int]  # a family's name, and an integral or a sector
+
+
+class Budget:
+    """A `SHARE` of steps for each of the targets' first integrals, and for each of the first sectors that they reach.
+
+    One thread at a time works on a sector, so what the beam finds does not depend on the other threads.
+    """
+
+    def __init__(self, topology: Topology, targets: Iterable[Target]) -> None:
+        given = (i for t in targets for i in ([t] if isinstance(t, Integral) else (i for i, _ in t.terms)))
+        own = [i for i in dict.fromkeys(given) if not sectors(topology.families[i.family]).is_zero(i.sector)]
+        own.sort(key=lambda integral: -integral.sector.bit_count())  # as they are swept
+        self.steps: dict[Account, int] = {(i.family, i.indices): SHARE for i in own[:OWN_INTEGRALS]}
+        self.steps |= dict.fromkeys(islice(_sectors_from(topology, own), SECTORS), SHARE)
+
+    def account(self, sector: Sector, target: Indices) -> Account | None:
+        """The one that pays for a search, if any can."""
+        name = sector.family.name
+        return next((account for account in ((name, target), (name, sector.mask)) if self.steps.get(account)), None)
+
+
+def _sectors_from(topology: Topology, integrals: list[Integral]) -> Iterator[Account]:
+    """Their own sectors, then those with one line less, and so on."""
+    reached = [*dict.fromkeys((integral.family, integral.sector) for integral in integrals)]
+    for name, mask in reached:
+        yield name, mask
+        below = ((name, mask ^ 1 << line) for line in lines_of(mask))
+        reached += [s for s in below if s not in reached and not sectors(topology.families[name]).is_zero(s[1])]
 
 
 class Guided:
-    """A `Guide`. Each sector has its own count of steps, so what it finds does not depend on other threads."""
+    """A `Guide`. Without a budget, it tries for every plan."""
 
-    def __init__(self, model: Path | None = None, beam_width: int | None = None) -> None:
-        self.beams, self.named = Beams(checked_width(beam_width, BEAM_WIDTH)), NamedPolicy(model)
+    def __init__(self, model: Path | None = None, beam_width: int | None = None, budget: Budget | None = None) -> None:
+        self.beams, self.named, self.budget = Beams(checked_width(beam_width, BEAM_WIDTH)), NamedPolicy(model), budget
         if self.named.tied_to:
             raise InputError("a model of the paper's preset serves the strategy paper only", str(model))
-        self.checksum, self.cost = self.named.checksum, PlanCost(self.named.cost_weights)
-        self.spent: Counter[tuple[Family, int]] = Counter()
+        self.checksum = self.named.checksum
 
-    def __call__(self, sector: Sector, first: Plan, tier: Tier) -> Program | None:
-        # Many tiers hold no plan, which a beam can never tell. So exact search goes first, and its plan sets the
-        # beam's limits on steps and price. Its actions stay hidden from the beam.
-        fallback, account = self.cost(sector, first, tier), (sector.family, sector.mask)
-        if fallback is None or sector.order.heavy | sector.order.frozen:  # The beam knows only the plain rank.
-            return fallback
-        if self.spent[account] + (steps := step_limit(fallback.plan)) > allowance(sector.family):
-            return fallback
-        dearest = self.cost.price(sector, fallback) + SLACK
-        found = beam_search(
-            SearchSpace(sector, first.origin, tier),
-            self.named.policy,
-            self.beams,
-            steps,
-            lambda plan: self.cost.price(sector, compile_plan(sector, plan)) - dearest,
-        )
-        self.spent[account] += found.steps
-        return compile_plan(sector, found.plan) if found.plan else fallback
-
-
-def step_limit(plan: Plan) -> int:
-    """The steps that a beam gets where exact search has this plan."""
-    return 3 * plan.length // 2 + 4
-
-
-def allowance(family: Family) -> int:
-    """The beam steps for one sector: the budget, over an estimate of the plans that the family needs.
-
-    Those are its sectors times the patterns of zero and non-zero excess in each. The sectors are those of a diagram
-    with the family's loops and legs and only cubic vertices, so it does not matter which top sectors the user lists.
-    """
-    lines = min(family.size, 3 * len(family.loops) - 2 + len(family.kinematics.legs))
-    return BUDGET // (2**lines * 2**family.size)
+    def __call__(self, sector: Sector, target: Indices, tier: Tier) -> Plan | None:
+        if sector.order.heavy | sector.order.frozen:  # The beam knows only the plain rank.
+            return None
+        if not self.budget:
+            return beam_search(SearchSpace(sector, target, tier), self.named.policy, self.beams, MAX_STEPS).plan
+        if not (account := self.budget.account(sector, target)):
+            return None
+        steps = min(MAX_STEPS, self.budget.steps[account])
+        found = beam_search(SearchSpace(sector, target, tier), self.named.policy, self.beams, steps)
+        self.budget.steps[account] -= max(found.steps, 1)
+        return found.plan

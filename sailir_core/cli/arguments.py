@@ -15,10 +15,8 @@ TRAIN_SETTINGS = {
     "width": (int, "of the network"),
     "layers": (int, "of each kind of attention"),
     "scrambled": (float, "the share of trajectories made by scrambling; the rest follow exact search"),
-    "generations": (int, "rounds of tuning plans to the cost of whole reductions, before the classifier learns them"),
-    "trials": (int, "pairs of reductions in each generation"),
     "seed": (int, "fixes the data, the first weights and the batches"),
-    "workers": (int, "processes that make data and run trials"),
+    "workers": (int, "processes that make data"),
 }
 
 
@@ -112,7 +110,7 @@ def _add_family(parser: argparse.ArgumentParser) -> None:
     add("--masters", type=Path, metavar="FILE", help="preferred masters, in Kira's format")
     add("--no-symmetries", action="store_true", help="use IBP and Lorentz identities only")
     add = parser.add_argument_group("the work").add_argument
-    strategies = ("guided", "exact", "paper")
+    strategies = ("guided", "beam", "exact", "paper")
     add("--strategy", choices=strategies, default="guided", help="how plans are found (default guided)")
     add("--model", type=Path, metavar="FILE", help="a classifier made by `sailir train`")
     add("--beam-width", type=int, metavar="N", help="the states that beam search keeps")

@@ -17,8 +17,8 @@ from sailir_core.sweep.checkpoint import EVERY_SECONDS
 from sailir_core.sweep.monitor import Monitor
 from sailir_core.sweep.sector_rules import SectorRules
 
-# Given exact search's plan in a tier, it gives that one or a better one, compiled.
-Guide = Callable[[Sector, Plan, Tier], Program | None]
+# Asked first for a plan that lowers an integral with the seeds of a tier. Exact search finishes what it gives up.
+Guide = Callable[[Sector, Indices, Tier], Plan | None]
 
 
 class PlanStore:
@@ -64,10 +64,10 @@ class PlanStore:
 
     def find(self, sector: Sector, target: Indices, tier: Tier) -> Program | None:
         self._attend()
-        plan = search(sector, target, tier)
-        if plan and self.guide:
-            return self.guide(sector, plan, tier)
-        return compile_plan(sector, plan) if plan else None
+        for finder in (self.guide, search):
+            if finder and (plan := finder(sector, target, tier)) and (program := compile_plan(sector, plan)):
+                return program
+        return None
 
     def _attend(self) -> None:
         self._monitor.check()

@@ -14,8 +14,6 @@ LIMITS = {
     "batch_size": (1, 16384),
     "learning_rate": (1e-7, 1.0),
     "scrambled": (0.0, 1.0),
-    "generations": (0, 10_000),
-    "trials": (1, 10_000),
     "seed": (0, 2**32 - 1),
     "workers": (1, 256),
 }
@@ -31,10 +29,8 @@ class TrainSettings:
     width: int = 64
     layers: int = 2
     scrambled: float = 0.1  # the share of trajectories made by scrambling; the rest follow exact search
-    generations: int = 0  # of tuning plans to the cost of whole reductions, before the classifier learns them
-    trials: int = 32  # pairs of reductions in a generation
     seed: int = 0
-    workers: int = 1  # processes that run trials and make data; no result depends on it
+    workers: int = 1  # processes that make data; no result depends on it
     start_from: Path | None = None  # a model to fine-tune, whose preset, width and layers then hold
 
     def __post_init__(self) -> None:
@@ -53,9 +49,9 @@ class TrainSettings:
 
 @dataclass(frozen=True)
 class TrainMetrics:
-    """`done` and `total` count trials in the stage "tune", trajectories in "data", and otherwise batches."""
+    """`done` and `total` count trajectories in the stage "data", and otherwise batches."""
 
-    stage: str  # "tune", "data", "train", or "epoch" at the end of each
+    stage: str  # "data", "train", or "epoch" at the end of each
     done: int
     total: int
     epoch: int = 0

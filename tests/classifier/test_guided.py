@@ -4,17 +4,15 @@ from dataclasses import replace
 from fractions import Fraction
 from random import Random
 
-import numpy as np
 import pytest
 
 from sailir_core import api
 from sailir_core.arithmetic.rational import Point
 from sailir_core.classifier import guided
-from sailir_core.classifier.guided import Guided
-from sailir_core.classifier.plan_cost import CHILD, CostFeatures, PlanCost
+from sailir_core.classifier.guided import Budget, Guided
 from sailir_core.episode.explain import explain
 from sailir_core.episode.plain_episode import seeded
-from sailir_core.episode.plan import EXACT, Plan
+from sailir_core.episode.plan import Plan
 from sailir_core.episode.program import compile_plan
 from sailir_core.family.integral import dots_of, rank_of, sector_of
 from sailir_core.family.sectors import sectors
@@ -44,10 +42,8 @@ def within(plan, tier):
 def test_the_beams_plans_lower_their_targets_within_the_tier_and_need_every_action(patterns):
     finder, from_beam = Guided(), 0
     for sector, tier, exact in patterns:
-        plan = finder(sector, exact, tier).plan
-        assert within(plan, tier)
-        assert (plan.finder == finder.checksum) == bool(plan.search)
-        if plan.search:
+        if plan := finder(sector, exact.origin, tier):
+            assert within(plan, tier) and plan.finder == finder.checksum and compile_plan(sector, plan)
             from_beam += 1
             assert set(plan.actions) <= {step.taken.action for step in plan.search}
             assert all(sum(entry.winner for entry in step.beam) == 1 for step in plan.search)
@@ -56,20 +52,19 @@ def test_the_beams_plans_lower_their_targets_within_the_tier_and_need_every_acti
     assert from_beam >= 20
 
 
-def test_a_sector_stops_asking_the_beam_when_its_steps_are_spent(patterns, monkeypatch):
-    monkeypatch.setattr(guided, "allowance", lambda family: 7)
-    monkeypatch.setattr(guided, "SLACK", 100)
+def test_the_budget_goes_to_the_targets_then_to_the_sectors_nearest_them(topology, monkeypatch):
+    monkeypatch.setattr(guided, "SECTORS", 3)
+    low, zero = api.Integral("box", (2, 0, 1, 0)), api.Integral("box", (2, 0, 0, 0))
+    high = api.Sum("sum", ((api.Integral("box", (1, 2, 1, 1)), 1),))
+    accounts = [place for _, place in Budget(topology("box"), [zero, low, high]).steps]
+    assert accounts == [(1, 2, 1, 1), (2, 0, 1, 0), 0b1111, 0b0101, 0b1110]
+
+
+def test_a_sector_stops_asking_the_beam_when_its_steps_are_spent(topology, patterns, monkeypatch):
+    monkeypatch.setattr(guided, "SHARE", 2)
     sector, tier, plan = next(drawn for drawn in patterns if drawn[-1].length == 1)
-    finder = Guided()
-    finders = [finder(sector, plan, tier).plan.finder for _ in range(5)]
-    assert finders[0] == finder.checksum
-    assert finders[3:] == [EXACT] * 2
-    assert sum(finder.spent.values()) <= 7
-
-
-def test_the_budget_does_not_depend_on_the_listed_top_sectors(family):
-    listed = family("doublebox")
-    assert guided.allowance(replace(listed, top_sectors=(2**listed.size - 1,))) == guided.allowance(listed) > 20
+    finder = Guided(budget=Budget(topology("trianglebox"), [api.Integral("trianglebox", plan.origin)]))
+    assert [bool(finder(sector, plan.origin, tier)) for _ in range(6)] == [True] * 4 + [False] * 2
 
 
 @pytest.mark.parametrize("model", [None, "random", "lowest-weight", "fewest-terms"])
@@ -96,40 +91,13 @@ def test_the_model_finds_plans_without_torch():
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
-def test_drafts_give_cheaper_plans_and_never_a_dearer_one(family):
-    random, source, cost, cheaper = Random(0), RandomIntegrals(family("trianglebox")), PlanCost(), 0
-    for sector, tier, exact in (source.draw(random) for _ in range(100)):
-        program = cost(sector, exact, tier)
-        assert within(program.plan, tier)
-        saving = cost.price(sector, compile_plan(sector, exact)) - cost.price(sector, program)
-        assert saving >= 0
-        cheaper += saving > 0
-    assert cheaper
-
-
-def test_the_priced_terms_are_those_of_the_plain_rule(patterns):
-    names = list(CHILD)
-    for sector, _, plan in patterns:
-        rule = explain(sector, plan, plan.origin, sector.family.kinematics.generic_point, False).steps[-1].expression
-        lines, origin = sector.mask.bit_count(), plan.origin
-        expected = {
-            (dots_of(i) - dots_of(origin), rank_of(i) - rank_of(origin), lines - sector_of(i).bit_count())
-            for i, _ in rule
-        }
-        features = CostFeatures(sector).of_children(compile_plan(sector, plan))
-        features = features[features[:, names.index("at the box's floor")] == 0]
-        # The program also holds terms that vanish just at its origin.
-        assert expected <= set(map(tuple, features[:, [0, 1, names.index("lines lost")]].tolist()))
-        assert np.isfinite(features).all()
-
-
 @pytest.mark.parametrize("guide", [None, Guided()], ids=["exact", "guided"])
 def test_an_explained_episode_ends_in_a_true_rule(topology, patterns, guide):
     prime = 2**63 - 25
     options = replace(OPTIONS, at={s: Fraction(n + 3) ** 7 for n, s in enumerate(AT)}, prime=prime, strategy="exact")
     point = Point({name: int(value) for name, value in options.at.items()}, prime)
     for sector, tier, exact in patterns[:6]:
-        plan, key = guide(sector, exact, tier).plan if guide else exact, sector.order.key
+        plan, key = guide(sector, exact.origin, tier) if guide else exact, sector.order.key
         episode = explain(sector, plan, plan.origin, point, False)
         rule = dict(episode.steps[-1].expression)
         assert episode.steps[0].target == plan.origin

@@ -12,7 +12,6 @@ from sailir_core.beam.search_space import SearchSpace
 from sailir_core.classifier.architecture import Architecture
 from sailir_core.classifier.guided import Guided
 from sailir_core.classifier.model_file import read_model, read_tensors
-from sailir_core.classifier.plan_cost import UNTRAINED
 from sailir_core.cli import main
 from sailir_core.episode.plain_episode import IdentitiesAt
 from sailir_core.errors import Cancelled, InputError
@@ -63,18 +62,6 @@ def test_a_cancelled_run_resumes_to_the_same_weights(trained, topology, tmp_path
     assert [event.epoch for event in events if event.stage == "epoch"] == [2, 3]
     assert same_weights(path, trained[0])
     assert model_info(path).checksum == model_info(trained[0]).checksum
-
-
-def test_tuning_moves_the_weights_and_resumes(topology, tmp_path):
-    settings = replace(TINY, trajectories=30, epochs=1, generations=2, trials=3)
-    whole, resumed, events = tmp_path / "whole", tmp_path / "resumed", []
-    train([topology("sunrise")], whole, settings)
-    with pytest.raises(Cancelled):
-        train([topology("sunrise")], resumed, settings, *cancelling(lambda metrics: metrics.done == 4))
-    train([topology("sunrise")], resumed, settings, events.append)
-    assert [event.done for event in events if event.stage == "tune"] == [4, 5, 6]
-    assert same_weights(whole, resumed)
-    assert not np.array_equal(read_model(whole).cost_weights["price"], UNTRAINED["price"])
 
 
 def test_data_are_split_by_trajectory_whatever_the_workers(family, trained):

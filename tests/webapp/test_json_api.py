@@ -84,7 +84,7 @@ def test_a_bad_address_is_answered_in_json(script, address):
 
 def test_a_run_has_a_title_and_a_model_from_the_list(script):
     (model,) = script.get("/api/v1/models").json()["models"]
-    assert model["default"] and model["strategies"] == ["guided", "paper"]
-    run = post(script, BOX | {"title": "check", "strategy": "guided", "model": model["id"]}).json()
+    assert model["default"] and model["strategies"] == ["guided", "beam", "paper"]
+    run = post(script, BOX | {"title": "check", "strategy": "beam", "model": model["id"]}).json()
     assert (run["title"], run["model"]) == ("check", model["checksum"])
     assert script.get("/api/v1/reductions").json()["reductions"][0]["at"] == BOX["at"]

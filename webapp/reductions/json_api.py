@@ -88,7 +88,7 @@ def _describe_model(version: ModelVersion) -> dict[str, Any]:
         "checksum": version.checksum,
         "default": version.is_default,
         "families": version.families,
-        "strategies": ["paper"] if version.tied_to else ["guided", "paper"],
+        "strategies": ["paper"] if version.tied_to else ["guided", "beam", "paper"],
     }
 
 

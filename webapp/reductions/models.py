@@ -32,7 +32,8 @@ class Reduction(FamilyJob):
     """Targets reduced to masters or, with `derive_by`, the masters' differential equations."""
 
     class Strategy(models.TextChoices):
-        GUIDED = "guided", "Guided: exact search and the model"
+        GUIDED = "guided", "Guided: the model within a budget, then exact search"
+        BEAM = "beam", "Beam: the model first, for every plan"
         EXACT = "exact", "Exact search alone"
         PAPER = "paper", "As published: no plan is reused"
 
