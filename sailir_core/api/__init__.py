@@ -3,7 +3,9 @@
 from sailir_core.api.certificates import certificate as certificate
 from sailir_core.api.certificates import verify as verify
 from sailir_core.api.derive import derive as derive
-from sailir_core.api.jobs import load_job as load_job
+from sailir_core.api.job_loading import job_topology as job_topology
+from sailir_core.api.job_loading import load_job as load_job
+from sailir_core.api.jobs import JobRun as JobRun
 from sailir_core.api.jobs import prepare_job as prepare_job
 from sailir_core.api.jobs import without_unit as without_unit
 from sailir_core.api.jobs import write_job as write_job
@@ -55,7 +57,7 @@ from sailir_core.formats.families import examples as examples
 from sailir_core.formats.families import load_family as load_family
 from sailir_core.formats.families import missing_numerators as missing_numerators
 from sailir_core.formats.families import parse_family as parse_family
-from sailir_core.formats.job_file import Job as Job
+from sailir_core.formats.job import Job as Job
 from sailir_core.formats.job_file import check_job_syntax as check_job_syntax
 from sailir_core.formats.job_file import parse_job as parse_job
 from sailir_core.formats.kinematics import KINEMATICS as KINEMATICS

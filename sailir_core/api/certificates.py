@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sailir_core.api.jobs import without_notes
+from sailir_core.api.job_basis import without_notes
 from sailir_core.api.reducing import Options, run
 from sailir_core.certificate.check import Verdict, check
 from sailir_core.certificate.ledger import Invalid
 from sailir_core.certificate.write import setting_of, write_certificate
-from sailir_core.errors import Pole
+from sailir_core.errors import InputError, Pole
 from sailir_core.family.family import Topology
 from sailir_core.formats.export.json import reading_json
 from sailir_core.formats.input_file import located, read_lines
@@ -25,6 +25,8 @@ from sailir_core.sweep.watch import Watch
 
 def certificate(topology: Topology, result: Result, options: Options, path: Path, watch: Watch | None = None) -> None:
     """Writes the identities that prove a result, which `options` gave. A name that ends in `.gz` is packed."""
+    if options.vanishing:
+        raise InputError("no certificate can prove a result with extra relations, or with masters set to zero")
     targets = [reduction.target for reduction in result.reductions if reduction.status != "failed"]
     options = replace(options, at=result.at, strategy="exact", fresh_book=False)  # Any plan will do.
 

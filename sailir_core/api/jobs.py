@@ -1,51 +1,47 @@
 """Running a Kira job file: its basis and scale before the reduction, and its files after."""
 
-import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from pathlib import Path
+from itertools import chain
+from pathlib import Path, PurePath
 
-from sailir_core.api.reducing import Options, masters, reduce
+from sailir_core.api.job_basis import (
+    Lists,
+    in_order,
+    kept_masters,
+    masters_lists,
+    ordered_basis,
+    relations_at,
+    solve,
+    without_notes,
+)
+from sailir_core.api.job_equations import EQUATIONS, amplitude_files, equation_files, set_aside_equations
+from sailir_core.api.job_loading import COMBINATIONS, RECORD
+from sailir_core.api.job_points import check_points, points_files
+from sailir_core.api.reducing import Options, fixed_values
 from sailir_core.arithmetic.rational import Rational
 from sailir_core.errors import InputError
 from sailir_core.family.family import Topology
-from sailir_core.family.integral import Integral, Target
+from sailir_core.family.integral import Sum, Target
+from sailir_core.family.sectors import sectors
+from sailir_core.formats.equation_files import write_rules
 from sailir_core.formats.export import export_numbered
 from sailir_core.formats.export.text import write_masters
-from sailir_core.formats.families import COMBINATION
-from sailir_core.formats.input_file import read_text
-from sailir_core.formats.integral_ordering import candidates
-from sailir_core.formats.job_file import Job, home_of, parse_job
+from sailir_core.formats.integral_ordering import Ordering
+from sailir_core.formats.job import Job, home_of
 from sailir_core.formats.output_file import check_writable, write_keeping
-from sailir_core.formats.target_lists import merged, parse_preferred
+from sailir_core.formats.target_lists import merged, targets_text
 from sailir_core.reduction.result import Reduction, Result
+from sailir_core.reduction.special_values import point_text
+from sailir_core.reduction.user_system import UserSystem
 from sailir_core.sweep.watch import Note, Watch
 
+MAX_LINES_LISTED = 16  # of a family whose zero sectors are written
+PARTIAL = "The job sets some masters to zero, so the rules hold only the terms of the others."
 
-def load_job(path: Path, topology: Topology, folder: Path, earlier_basis: bool = True) -> tuple[Job, list[Path]]:
-    """A job, and the files it was read from. Their names start at `folder`, where Kira would run."""
-    opened = [path]
-
-    def read(name: str) -> str:
-        plain, packed = folder / name, folder / f"{name}.gz"
-        opened.append(packed if os.path.exists(packed) and not os.path.exists(plain) else plain)
-        return read_text(opened[-1])
-
-    job = parse_job(read_text(path), topology, read, str(path))
-    if earlier_basis and not job.results:
-        # A file that only exports means the basis of the reduction that ran before it.
-        lists = dict.fromkeys(folder / export.path.with_name("masters") for export in job.exports)
-        job.preferred = merged(_earlier_masters(listed, topology) for listed in lists if listed.exists())
-    return job, opened
-
-
-def _earlier_masters(path: Path, topology: Topology) -> list[Target]:
-    if f"{COMBINATION}[" in (text := read_text(path)):
-        raise InputError(
-            "this basis has linear combinations; name the file that defines them with --masters", str(path)
-        )
-    return parse_preferred(text, topology, str(path))
+Files = Iterable[tuple[PurePath, Iterable[str]]]
 
 
 def without_unit(topology: Topology) -> Topology:
@@ -55,81 +51,141 @@ def without_unit(topology: Topology) -> Topology:
 
 def prepare_job(topology: Topology, job: Job, options: Options, watch: Watch | None = None) -> tuple[Topology, Options]:
     """What to give `reduce`, beside the job's targets. Preferred masters in `options` replace the job's."""
-    watch = watch or Watch()
-    options = replace(options, preferred=tuple(options.preferred or job.preferred))
+    quiet, kinematics = without_notes(watch or Watch()), topology.kinematics
+    options = replace(options, preferred=tuple(options.preferred or job.preferred), at={**job.values, **options.at})
+    if kinematics.unit and any(export.reconstruct_mass for export in job.exports):
+        if job.relations or isinstance(topology, UserSystem) or job.values.keys() - {"d"}:
+            reason = "with extra_relations, an input_system or --set_value for an invariant"
+            raise InputError(f"reconstruct_mass is not supported {reason}", job.source)
+        topology = without_unit(topology)
+    check_points(job, topology, options)
+    ordering, relations = Ordering(topology, job.ordering), job.relations
+    if isinstance(topology, UserSystem):
+        topology = replace(topology, key=ordering.system_key)
+    else:
+        topology = _with_values(topology, job, options)
+        relations = relations_at(topology, relations, options, quiet) if relations else []
+    # A relation is a master that vanishes.
+    options = replace(options, preferred=(*relations, *options.preferred), vanishing=(*options.vanishing, *relations))
     if job.check_masters:
-        _check_masters(topology, job, options, watch)
-    elif job.ordering % 4 != 1:  # Ordering 1 prefers numerators to dots, as the default basis does.
-        options = replace(options, preferred=_ordered_basis(topology, job, options, watch))
-    return without_unit(topology) if any(export.reconstruct_mass for export in job.exports) else topology, options
+        needed = merged(masters_lists(topology, job, options, quiet)[0].values())
+        if others := ", ".join(str(master) for master in needed if master not in options.preferred):
+            raise InputError(f"check_masters: these masters are needed but not preferred: {others}", job.source)
+    elif not ordering.is_default and not isinstance(topology, UserSystem):
+        options = replace(options, preferred=ordered_basis(topology, job, options, quiet))
+    return topology, options
 
 
-def without_notes(watch: Watch) -> Watch:
-    """For work beside the reduction, which would only repeat its notes."""
-    return Watch(lambda event: None if isinstance(event, Note) else watch.tell(event), watch.cancel)
+def _with_values(topology: Topology, job: Job, options: Options) -> Topology:
+    """Special values can change the masters, and what a relation says. So they go into the family."""
+    varied = {"d", *(symbol for points in job.points for symbol in points.symbols)} - {topology.kinematics.unit}
+    values = {name: value for name, value in fixed_values(topology, options).items() if name not in varied}
+    if not values or not (job.relations or job.values.keys() & values.keys()):
+        return topology
+    try:
+        return topology.specialised(values)
+    except ZeroDivisionError:
+        raise InputError(f"at {point_text(values)} the propagators are dependent, or have a pole") from None
 
 
-def _reached(topology: Topology, targets: list[Target], options: Options, watch: Watch) -> tuple[Target, ...]:
-    """The masters that the targets need, or all if there are none, from one quick sweep."""
-    point = topology.kinematics.generic_point
-    at = {name: Fraction(value) for name, value in point.values.items()}
-    if not targets:
-        return masters(topology, options, without_notes(watch))
-    return reduce(topology, targets, replace(options, at=at, prime=point.prime), without_notes(watch)).masters
+class JobRun:
+    """A job, solved as far as its files need. With `all_rules`, the result also has those that it does not export."""
 
+    def __init__(
+        self, topology: Topology, job: Job, options: Options, watch: Watch | None = None, all_rules: bool = False
+    ) -> None:
+        self.job, self._given, self._watch = job, topology, watch or Watch()
+        for text in job.notes:
+            self._watch.tell(Note(text))
+        self.topology, self.options = prepare_job(topology, job, options, self._watch)
+        targets = job.targets if all_rules and not job.stops_at_masters else merged(e.targets for e in job.exports)
+        partial = job.is_partial
+        result = solve(self.topology, targets, self.options, self._watch) if targets and not partial else None
+        self.masters, self.failed = Lists(), list[Target]()
+        if job.lists or job.equations or partial:
+            self.masters, self.failed = masters_lists(self.topology, job, self.options, self._watch, result)
+        if partial:
+            kept = kept_masters(self.topology, job, self.masters, self.options, without_notes(self._watch))
+            others = [master for master in merged(self.masters.values()) if master not in kept]
+            self.options = replace(self.options, vanishing=(*self.options.vanishing, *others))
+            self._watch.tell(Note(PARTIAL))
+        targets = targets or (merged(self.masters.values()) if all_rules else [])
+        result = result or solve(self.topology, targets, self.options, self._watch)
+        self.result = replace(result, notes=(*result.notes, *[PARTIAL] * partial))
+        self.failed = merged([self.failed, (rule.target for rule in result.reductions if rule.status == "failed")])
 
-def _check_masters(topology: Topology, job: Job, options: Options, watch: Watch) -> None:
-    if others := [str(m) for m in _reached(topology, job.targets, options, watch) if m not in options.preferred]:
-        raise InputError(f"check_masters: these masters are needed but not preferred: {', '.join(others)}", job.source)
-
-
-def _ordered_basis(topology: Topology, job: Job, options: Options, watch: Watch) -> tuple[Target, ...]:
-    """The user's preferred masters, then those that Kira's integral_ordering favours."""
-    plain = replace(options, preferred=())
-    usual: list[Integral] = []
-    listed: list[Target] = []
-    reached = _reached(topology, job.targets, plain, watch)
-    # A candidate that needed a master of an unlisted sector would take its place, so list those sectors too.
-    while new := [master for master in reached if isinstance(master, Integral) and master not in usual]:
-        usual += new
-        listed = [*candidates(usual, job.ordering, list(topology.families))]
-        reached = _reached(topology, listed, plain, watch)
-    listed = merged([options.preferred, listed])
-    chosen = _reached(topology, [*usual], replace(options, preferred=tuple(listed)), watch)
-    return tuple(master for master in listed if master in options.preferred or master in chosen)
+    def write(self, folder: Path) -> list[str]:
+        """Finds what else the job asks for, and writes its files where Kira would. Returns a line about each."""
+        job, arguments = self.job, (self.job, self.topology, self.options, without_notes(self._watch))
+        lines = _write(_rule_files(job, self._given, self.result, self.masters, self.options), job, folder)
+        lines += _write(
+            chain(points_files(*arguments), amplitude_files(job, self.topology, self.options)), None, folder
+        )
+        if job.equations and job.results:
+            if self.failed:
+                raise InputError(f"no equations are written, since {self.failed[0]} was not reduced")
+            files = dict(equation_files(*arguments, merged(self.masters.values())))
+            lines += set_aside_equations([folder / path for path in files]) + _write(files.items(), None, folder)
+        return lines
 
 
 def check_job_files(job: Job, folder: Path) -> None:
-    for path in [*(export.path for export in job.exports), *([job.results / "masters"] if job.results else [])]:
+    paths = [export.path for export in job.exports] + [PurePath("results", "points")] * bool(job.points)
+    if job.results:
+        paths += [job.results / "masters"] + [job.results.with_name(EQUATIONS) / "system"] * job.writes_input
+    for path in paths:
         check_writable(folder / path, make_folders=True)
 
 
 def write_job(job: Job, topology: Topology, result: Result, folder: Path) -> list[str]:
     """Writes the exports and the lists of masters where Kira would. Returns a line about each file."""
+    if job.further_keys:
+        raise InputError(f"{job.further_keys[0]} needs more than a reduction: use JobRun", job.source)
+    masters = defaultdict[str, set[Target]](set)
+    for reduction in result.reductions:
+        masters[home_of(reduction.target, topology)].update(reduction.terms)
+    return _write(_rule_files(job, topology, result, in_order(masters, topology, job), Options()), job, folder)
+
+
+def _write(files: Files, recorded: Job | None, folder: Path) -> list[str]:
+    lines, written = [], set()
+    for path, pieces in files:
+        old = write_keeping(folder / path, pieces)
+        lines.append(f"wrote {folder / path}" + (f"; the earlier file is now {old.name}" if old else ""))
+        written.add(path)
+    if recorded and recorded.results and "masters.final" in recorded.lists and recorded.results / RECORD not in written:
+        (folder / recorded.results / RECORD).unlink(missing_ok=True)
+    return lines
+
+
+def _rule_files(job: Job, topology: Topology, result: Result, masters: Lists, options: Options) -> Files:
+    yield from _exports(job, topology, result)
+    if not job.results:
+        return
+    for home, own in masters.items():
+        for name in job.lists:
+            listed = own if name == "masters" else [master for master in own if master not in options.vanishing]
+            yield job.results / home / name, write_masters(listed)
+    if job.lists and (sums := [master for master in merged(masters.values()) if isinstance(master, Sum)]):
+        yield job.results / COMBINATIONS, [targets_text(sums)]
+    changed = job.relations or job.values or job.is_partial or isinstance(topology, UserSystem)
+    if changed and "masters.final" in job.lists:
+        yield job.results / RECORD, [job.text]
+    for family in topology.families.values() if job.zero_sectors else ():
+        if family.size <= MAX_LINES_LISTED:
+            zeros = ",".join(str(sector) for sector in range(2**family.size) if sectors(family).is_zero(sector))
+            yield job.results.with_name("sectormappings") / family.name / "trivialsector", [zeros]
+
+
+def _exports(job: Job, topology: Topology, result: Result) -> Iterator[tuple[PurePath, Iterable[str]]]:
     by_target = {reduction.target: reduction for reduction in result.reductions}
     unit = None if topology.kinematics.unit in result.at else topology.kinematics.unit
-    files: dict[Path, Iterable[str]] = {}
     for export in job.exports:
         reductions, at = [by_target[target] for target in export.targets], result.at
         if unit and not export.reconstruct_mass and any(other.reconstruct_mass for other in job.exports):
             reductions, at = [_at_one(reduction, unit) for reduction in reductions], {**at, unit: Fraction(1)}
-        files[folder / export.path] = export_numbered(
-            replace(result, reductions=tuple(reductions), at=at), export.format
-        )
-    if job.results:
-        for family, needed in _masters_by_family(topology, result):
-            for name in ("masters", "masters.final"):
-                files[folder / job.results / family / name] = write_masters(needed)
-    kept = {path: write_keeping(path, pieces) for path, pieces in files.items()}
-    return [f"wrote {path}" + (f"; the earlier file is now {old.name}" if old else "") for path, old in kept.items()]
-
-
-def _masters_by_family(topology: Topology, result: Result) -> Iterator[tuple[str, list[Target]]]:
-    needed: dict[str, set[Target]] = {}
-    for reduction in result.reductions:
-        needed.setdefault(home_of(reduction.target, topology), set()).update(reduction.terms)
-    for family, used in needed.items():
-        yield family, [master for master in reversed(result.masters) if master in used]
+        own = replace(result, reductions=tuple(reductions), at=at)
+        yield export.path, write_rules(own) if export.format == "kira" else export_numbered(own, export.format)
 
 
 def _at_one(reduction: Reduction, unit: str) -> Reduction:

@@ -24,6 +24,7 @@ from sailir_core.reduction.problem import Problem, Solution
 from sailir_core.reduction.result import Coefficient, Reduction, Result
 from sailir_core.reduction.special_values import families_at, point_text
 from sailir_core.reduction.startup import load_kernels
+from sailir_core.reduction.user_system import UserSystem
 from sailir_core.storage import home, keeping_work
 from sailir_core.sweep.monitor import Monitor
 from sailir_core.sweep.plan_store import Guide, PlanStore
@@ -64,6 +65,7 @@ class Options:
     max_memory_mb: int | None = None  # for the integrals in flight; past it they go to disk
     book: Path | None = None  # the folder of plan books
     executor: Executor | None = None  # runs the jobs of the strategy `paper`; local processes by default
+    vanishing: Sequence[Target] = ()  # masters that are set to zero; a preferred sum among them is a relation
 
 
 def reduce(
@@ -100,7 +102,8 @@ def masters(topology: Topology, options: Options | None = None, watch: Watch | N
     # No model changes them, and loading one takes seconds.
     options = replace(options or Options(), strategy="exact", prime=None)
     tops = [(family, top) for family in topology.families.values() for top in family.top_sectors]
-    return run(lambda problem: problem.basis.masters(), topology, [reaching(topology, tops)], options, watch)
+    found = run(lambda problem: problem.basis.masters(), topology, [reaching(topology, tops)], options, watch)
+    return tuple(master for master in found if master not in options.vanishing)
 
 
 def reaching(topology: Topology, some: Iterable[Place]) -> Sum:
@@ -123,6 +126,8 @@ def run(
     exact: bool = False,
 ) -> T:
     """What `work` makes of the targets' problem. If it raises Pole, it is given the next special family, if any."""
+    if isinstance(topology, UserSystem):
+        raise InputError("this needs families of integrals; a user-defined system can only be solved by its job")
     _check_options(options)
     targets = _checked(topology, given, options.preferred)
     at, monitor = fixed_values(topology, options), Monitor(watch)
@@ -142,7 +147,7 @@ def run(
             for text in filter(None, [note, gram if family.kinematics.degenerate else None]):
                 monitor.note(text)
             try:
-                return work(Problem(session, family, targets, options.symmetries, options.preferred))
+                return work(Problem(session, family, targets, options.symmetries, options.preferred, options.vanishing))
             except Pole as pole:
                 poles.append(pole)
             finally:

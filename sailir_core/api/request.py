@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from sailir_core.api.job_basis import masters_lists
 from sailir_core.api.jobs import prepare_job, without_unit
-from sailir_core.api.reducing import Options, masters
+from sailir_core.api.reducing import Options
 from sailir_core.errors import InputError
 from sailir_core.family.family import Topology
 from sailir_core.family.integral import Target
 from sailir_core.formats.input_file import located
-from sailir_core.formats.job_file import Job
+from sailir_core.formats.job import Job
 from sailir_core.formats.kinematics import parse_point
 from sailir_core.formats.target_lists import ListReader, merged, parse_preferred
 from sailir_core.sweep.watch import Watch
@@ -21,7 +22,7 @@ Text = tuple[str, str | None]  # with the name that errors give it, such as its 
 class Request:
     topology: Topology
     options: Options
-    targets: Sequence[Target]  # a job that names none asks for all masters
+    targets: Sequence[Target]  # a job may ask for masters instead
     job: Job | None
     problems: dict[str, int]  # FIRE's number for each family
 
@@ -29,12 +30,23 @@ class Request:
         """With the job's masters and scale, if there is a job, for these targets or else for the whole family."""
         if not self.job:
             return self.topology, self.options
-        return prepare_job(self.topology, replace(self.job, targets=list(targets)), self.options, watch)
+        return prepare_job(self.topology, _for_targets(self.job, targets), self.options, watch)
 
     def prepared(self, watch: Watch | None = None) -> tuple[Topology, Sequence[Target], Options]:
         """The arguments of `reduce`."""
-        topology, options = self.basis(self.targets, watch)
-        return topology, self.targets or (masters(topology, options, watch) if self.job else ()), options
+        if not self.job:
+            return self.topology, self.targets, self.options
+        topology, options = prepare_job(self.topology, self.job, self.options, watch)
+        if self.job.selects and not self.job.stops_at_masters:
+            return topology, self.targets, options
+        return topology, merged(masters_lists(topology, self.job, options, watch or Watch())[0].values()), options
+
+
+def _for_targets(job: Job, targets: Sequence[Target]) -> Job:
+    """Its basis alone, for these targets or else for all the masters."""
+    basis = {name: getattr(job, name) for name in ("preferred", "check_masters", "ordering", "relations", "values")}
+    scale = [export._replace(targets=()) for export in job.exports if export.reconstruct_mass and not targets]
+    return Job(list(targets), list(targets), **basis, exports=scale, selects=bool(targets), source=job.source)
 
 
 def read_request(
@@ -63,5 +75,5 @@ def read_request(
         if reader.integrals.family and reader.integrals.problem:
             problems[reader.integrals.family] = int(reader.integrals.problem)
     if job and found:
-        job = replace(job, targets=merged(found), exports=[], results=None)
+        job = _for_targets(job, merged(found))
     return Request(topology, options, job.targets if job else merged(found), job, problems)

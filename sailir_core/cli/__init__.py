@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from sailir_core.cli import interrupts
-from sailir_core.cli.arguments import COMMANDS
+from sailir_core.cli.arguments import COMMANDS, refuse_kiras_flags
 from sailir_core.cli.site import become_site
 from sailir_core.errors import Cancelled, InputError
 
@@ -23,6 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         name, about = add.__name__.removeprefix("add_"), add.__doc__ or ""
         add(choices.add_parser(name, help=about.partition("\n")[0], description=about))
     if argv and argv[0] in choices.choices:
+        refuse_kiras_flags(choices.choices[argv[0]], argv[1:])
         # Only the subcommand's own parser lets targets and options come in any order.
         return _run(argv[0], choices.choices[argv[0]].parse_intermixed_args(argv[1:]), as_program)
     if not parser.parse_args(argv).version:

@@ -3,6 +3,7 @@
 import argparse
 import re
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 
 FORMATS = ("text", "json", "mathematica", "form", "formfill", "fire", "latex")
@@ -17,6 +18,15 @@ TRAIN_SETTINGS = {
     "scrambled": (float, "the share of trajectories made by scrambling; the rest follow exact search"),
     "seed": (int, "fixes the data, the first weights and the batches"),
     "workers": (int, "processes that make data"),
+}
+# What to say in place of each of Kira's flags.
+KIRA_FLAGS = {
+    r"--set_value|-s\w*=.*|-s": "use --at NAME=VALUE",
+    r"--parallel|-p(?:[0-9]*|physical|logical)": "use --threads N",
+    r"--silent": "use --quiet",
+    r"--integral_ordering|-i[0-9]?": "write integral_ordering in the job file",
+    r"--trim": "write set_zero_sectors in the job file",
+    r"--(?:bunch_size|log_time_stamp|force_database_format|pyred_config)": "leave it out",
 }
 
 
@@ -85,6 +95,12 @@ def add_serve(parser: argparse.ArgumentParser) -> None:
 def add_worker(parser: argparse.ArgumentParser) -> None:
     """Add this machine's workers to the site that SAILIR_DATABASE_URL and SAILIR_BROKER_URL name."""
     parser.add_argument("--workers", type=between(1, 256), default=1, metavar="N", help="jobs run at once (default 1)")
+
+
+def refuse_kiras_flags(parser: argparse.ArgumentParser, words: list[str]) -> None:
+    for word, (flag, advice) in product(words, KIRA_FLAGS.items()):
+        if re.fullmatch(f"(?:{flag})(?:=.*)?", word):
+            parser.error(f"{word} is a flag of Kira: {advice}, or run `sailir-kira`, which takes Kira's command line")
 
 
 def between(low: int, high: int) -> Callable[[str], int]:

@@ -1,18 +1,23 @@
 """What each subcommand does. Each returns the exit status."""
 
 import argparse
+import sys
+import time
 from pathlib import Path
 
-from sailir_core import api
+from sailir_core import api, machine
 from sailir_core.api.jobs import check_job_files
 from sailir_core.cli.arguments import TRAIN_SETTINGS
 from sailir_core.cli.inputs import Inputs, family_path
 from sailir_core.cli.output import check_outputs, emit, format_of, rescuing, status_of
-from sailir_core.cli.terminal import note, watching
+from sailir_core.cli.terminal import logging, note, watching
 from sailir_core.formats.export.fire import plain_integrals
 from sailir_core.formats.export.json import write_masters_json
 from sailir_core.formats.export.text import write_masters, write_summary
 from sailir_core.formats.target_lists import merged
+from sailir_core.reduction.user_system import UserSystem
+
+MAX_LOGGED = 20  # lines about the files written
 
 
 def reduce(arguments: argparse.Namespace) -> int:
@@ -24,23 +29,57 @@ def reduce(arguments: argparse.Namespace) -> int:
     check_outputs([arguments.output, arguments.certificate], inputs.files)
     if job:
         check_job_files(job, inputs.folder)
+        if arguments.certificate and (job.relations or job.is_partial or isinstance(request.topology, UserSystem)):
+            raise api.InputError("no certificate can prove a job that brings equations, or sets masters to zero")
+    printing = bool(not job or arguments.targets or arguments.format or arguments.output)
 
     with api.keeping_work():
         with watching(arguments.quiet) as terminal:
-            topology, targets, options = request.prepared(terminal.watch)
-            result = api.reduce(topology, targets, options, terminal.watch)
+            topology, options, run = request.topology, request.options, None
+            if job:
+                all_rules = printing or bool(arguments.certificate)
+                run = api.JobRun(topology, job, options, terminal.watch, all_rules)
+                topology, options = run.topology, run.options
+            result = run.result if run else api.reduce(topology, request.targets, options, terminal.watch)
             terminal.notes(result.notes)
-
-        summary_only = job and job.exports and not arguments.format and not arguments.output
-        with rescuing(result, "json" if summary_only else format, request.problems):
-            for line in api.write_job(job, request.topology, result, inputs.folder) if job else ():
-                note(line)
-            pieces = write_summary(result) if summary_only else api.export_numbered(result, format, request.problems)
-            emit(pieces, arguments.output)
+            with rescuing(result, format if printing else "json", request.problems):
+                lines = run.write(inputs.folder) if run else []
+                terminal.close()
+                for line in lines:
+                    note(line)
+                if printing:
+                    emit(api.export_numbered(result, format, request.problems), arguments.output)
+                elif run:
+                    emit(
+                        write_summary(result) if run.job.exports else write_masters(merged(run.masters.values())), None
+                    )
         if arguments.certificate:
             with watching(arguments.quiet) as terminal:
                 api.certificate(topology, result, options, arguments.certificate, terminal.watch)
-    return status_of(result)
+    return status_of(result, run.failed if run else ())
+
+
+def kira(arguments: argparse.Namespace) -> int:
+    began, folder = time.perf_counter(), Path()
+    flags = [(flag, text) for flag in ("set_value", "trim") for text in getattr(arguments, flag)]
+    flags += [("integral_ordering", str(number)) for number in filter(None, [arguments.integral_ordering])]
+    topology = api.job_topology(arguments.job, folder)
+    job, _ = api.load_job(arguments.job, topology, folder, flags=flags)
+    check_job_files(job, folder)
+    options = api.Options(strategy="exact", threads=arguments.parallel and min(arguments.parallel, machine.threads()))
+    name = time.strftime("kira_%F_%T.log", time.gmtime()) if arguments.log_time_stamp else "kira.log"
+    with api.keeping_work(), logging(folder / name, arguments.silent) as log:
+        with watching(arguments.silent or not sys.stderr.isatty(), log) as terminal:
+            run = api.JobRun(topology, job, options, terminal.watch)
+            with rescuing(run.result, "json", {}):
+                lines = run.write(folder)
+        for line in (
+            lines if len(lines) <= MAX_LOGGED else [*lines[: MAX_LOGGED - 1], f"and {len(lines) - MAX_LOGGED + 1} more"]
+        ):
+            log(line)
+        masters, rules = len(merged(run.masters.values()) or run.result.masters), len(run.result.reductions)
+        log(f"masters: {masters}; integrals exported: {rules}; {time.perf_counter() - began:.1f} s")
+    return status_of(run.result, run.failed)
 
 
 def masters(arguments: argparse.Namespace) -> int:

@@ -19,10 +19,15 @@ def family_path(text: str) -> Path:
 class Inputs:
     def __init__(self, arguments: argparse.Namespace) -> None:
         self.arguments, self.path = arguments, family_path(arguments.family)
-        config = config_of(self.path)
+        self.is_job = self.path.exists() and not self.path.is_dir() and self.path.name not in (FAMILIES, KINEMATICS)
+        try:
+            config = config_of(self.path)
+        except api.InputError:
+            if not self.is_job:
+                raise
+            config = self.path.parent / "config"  # A user-defined system needs none.
         self.folder = config.parent if config.name == "config" else config  # where Kira would run
         self.files = [config / FAMILIES, config / KINEMATICS]  # all that were read, which no output may replace
-        self.is_job = not self.path.is_dir() and self.path.name not in (FAMILIES, KINEMATICS)
 
     def request(self, targets: list[str] | None = None) -> api.Request:
         """`targets` is None for a command that takes none, and empty for those of the job or the folder."""
@@ -44,7 +49,7 @@ class Inputs:
             max_memory_mb=arguments.max_memory,
         )
         request = api.read_request(
-            api.load_family(self.path),
+            api.job_topology(self.path, self.folder) if self.is_job else api.load_family(self.path),
             options,
             map(self._list, targets or ()),
             at=(",".join(arguments.at), "--at"),

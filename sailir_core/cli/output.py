@@ -12,6 +12,7 @@ from tempfile import mkstemp
 from sailir_core.api import export_numbered
 from sailir_core.cli.terminal import note
 from sailir_core.errors import InputError
+from sailir_core.family.integral import Target
 from sailir_core.formats.export import FORMATS
 from sailir_core.formats.output_file import check_writable, writing
 from sailir_core.reduction.result import Result
@@ -50,7 +51,7 @@ def rescuing(result: Result, format: str, problems: Mapping[str, int]) -> Iterat
     except BrokenPipeError:
         raise
     except (OSError, InputError):
-        for kind, folder in product([format, "json"], [home() / "results", None]):
+        for kind, folder in product([format, "json"] if result.reductions else [], [home() / "results", None]):
             with suppress(OSError, InputError):
                 note(f"the result is saved as {_save(export_numbered(result, kind, problems), folder, FORMATS[kind])}")
                 break
@@ -69,8 +70,10 @@ def _save(pieces: Iterable[str], folder: Path | None, suffix: str) -> str:
     return name
 
 
-def status_of(result: Result) -> int:
-    failed = [str(reduction.target) for reduction in result.reductions if reduction.status == "failed"]
+def status_of(result: Result, others: Iterable[Target] = ()) -> int:
+    """`others` have failed too, beside the result."""
+    failed = [*dict.fromkeys([*(r.target for r in result.reductions if r.status == "failed"), *others])]
     if failed:
-        note(f"{len(failed)} of {len(result.reductions)} targets failed: {', '.join(failed[:10])}")
+        total = len({*failed, *(reduction.target for reduction in result.reductions)})
+        note(f"{len(failed)} of {total} targets failed: {', '.join(map(str, failed[:10]))}")
     return 1 if failed else 0

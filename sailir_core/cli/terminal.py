@@ -2,8 +2,9 @@
 
 import sys
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from numba.core import event as numba_events
@@ -22,8 +23,8 @@ def note(text: str) -> None:
 
 
 class Terminal(numba_events.Listener):
-    def __init__(self, quiet: bool) -> None:
-        self.watch = Watch(self._show)
+    def __init__(self, quiet: bool, say: Callable[[str], None] = note) -> None:
+        self.watch, self.say = Watch(self._show), say
         self.quiet, self.started = quiet, time.monotonic()
         self.said: set[str] = set()
         self.logged = self.started - LOG_SECONDS
@@ -35,7 +36,7 @@ class Terminal(numba_events.Listener):
             if text not in self.said:
                 self.said.add(text)
                 self.close()
-                note(f"note: {text}")
+                self.say(f"note: {text}")
 
     def training(self, metrics: TrainMetrics) -> None:
         if metrics.stage == "epoch":
@@ -83,6 +84,23 @@ class Terminal(numba_events.Listener):
 
 
 @contextmanager
-def watching(quiet: bool) -> Iterator[Terminal]:
-    with closing(Terminal(quiet)) as terminal, numba_events.install_listener("numba:compile", terminal):
+def watching(quiet: bool, say: Callable[[str], None] = note) -> Iterator[Terminal]:
+    with closing(Terminal(quiet, say)) as terminal, numba_events.install_listener("numba:compile", terminal):
         yield terminal
+
+
+@contextmanager
+def logging(path: Path, silent: bool) -> Iterator[Callable[[str], None]]:
+    """As Kira logs: to standard output, and to a file that the programs which call it collect."""
+    lines = []
+
+    def say(text: str) -> None:
+        lines.append(f"sailir: {text}\n")
+        if not silent:
+            print(lines[-1], end="", flush=True)
+
+    try:
+        yield say
+    finally:
+        with suppress(OSError):
+            path.write_text("".join(lines))

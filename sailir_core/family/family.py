@@ -78,6 +78,8 @@ class Family:
     cut: int = 0
     zero_sectors: frozenset[int] = frozenset()  # set to zero by the user, without their subsectors
     magic_relations: bool = False  # seed the top sectors for relations among masters, however many lines they have
+    permutation: tuple[int, ...] = ()  # the lines in the order in which Kira weighs them; only job files heed it
+    permuted: bool = False  # whether the user chose that order
 
     @property
     def size(self) -> int:

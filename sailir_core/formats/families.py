@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -14,18 +15,16 @@ from sailir_core.family.family import Family, Kinematics, Line, Topology
 from sailir_core.family.integral import MAX_LINES
 from sailir_core.formats.expression import RationalReader, quoted
 from sailir_core.formats.input_file import located, read_text
+from sailir_core.formats.integral_ordering import COMBINATION, permutation_by_option
 from sailir_core.formats.kinematics import KINEMATICS, momentum_name, read_kinematics
 from sailir_core.formats.momenta import MomentumReader, MomentumSum
 from sailir_core.formats.yaml_nodes import Node, parse_yaml
 
 FAMILIES = "integralfamilies.yaml"
 MAX_FAMILIES = 2000
-# Kira's name for the members of a preferred basis that are sums.
-COMBINATION = "BASISLC"
 _REQUIRED = ("name", "loop_momenta", "propagators")
 _OPTIONAL = ("top_level_sectors", "cut_propagators", "zero_sectors", "magic_relations", "symbolic_ibp")
-# These steer Kira's own search, and change no integral.
-_IGNORED = ("permutation", "permutation_option")
+_PERMUTATION = ("permutation", "permutation_option")
 
 
 def examples() -> dict[str, Path]:
@@ -103,7 +102,7 @@ def read_sector(node: Node, size: int) -> int:
 
 
 def _family(node: Node, kinematics: Kinematics, external: dict[str, MomentumSum], scalars: RationalReader) -> Family:
-    keys = node.fields("a family", _REQUIRED, _OPTIONAL + _IGNORED)
+    keys = node.fields("a family", _REQUIRED, _OPTIONAL + _PERMUTATION)
     name = keys["name"].name("the name of a family")
     if not keys["symbolic_ibp"].empty:
         raise keys["symbolic_ibp"].error("symbolic_ibp is not supported: every index must be a whole number")
@@ -131,7 +130,22 @@ def _family(node: Node, kinematics: Kinematics, external: dict[str, MomentumSum]
         magic_relations=keys["magic_relations"].truth("magic_relations"),
     )
     _check_independent(family, listed, scalars)
-    return family
+    chosen = [keys[key] for key in _PERMUTATION]
+    return replace(family, permutation=_permutation(family, listed, *chosen), permuted=any(n.value for n in chosen))
+
+
+def _permutation(family: Family, lines: list[Node], given: Node, option: Node) -> tuple[int, ...]:
+    if not given.empty:
+        order = [node.integer("the number of a line") for node in given.items("line numbers")]
+        if not option.empty:
+            raise option.error("give permutation or permutation_option, but not both")
+        if min(order) not in (0, 1) or sorted(order) != list(range(min(order), min(order) + family.size)):
+            raise given.error(f"a permutation holds each number from 1 to {family.size}, or from 0 to one less")
+        return tuple(line - min(order) for line in order)
+    if not 1 <= (number := 1 if option.empty else option.integer("a permutation_option")) <= 4:
+        raise option.error("permutation_option must be from 1 to 4")
+    massive = [isinstance(node.value, list) and node.value[1].value != "0" for node in lines]
+    return permutation_by_option(family, massive, number)
 
 
 def _line_reader(

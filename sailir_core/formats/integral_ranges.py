@@ -5,7 +5,7 @@ from itertools import combinations
 from math import comb
 from typing import NamedTuple
 
-from sailir_core.family.integral import Indices, level, lines_of
+from sailir_core.family.integral import Indices, Integral, level, lines_of
 
 
 class Range(NamedTuple):
@@ -30,6 +30,12 @@ class Range(NamedTuple):
         return sum(
             comb(self.sector.bit_count(), lines) * comb(lines + dots, lines) * comb(self.size - lines + self.s, self.s)
             for lines, dots in self._levels()
+        )
+
+    def holds(self, integral: Integral) -> bool:
+        inside = integral.family == self.family and not integral.sector & ~self.sector
+        return (
+            inside and integral.rank <= self.s and integral.dots <= min(self.dots, self.r - integral.sector.bit_count())
         )
 
     def indices(self) -> Iterator[Indices]:

@@ -2,6 +2,7 @@
 
 import re
 from fractions import Fraction
+from math import inf
 
 from sailir_core.arithmetic.limited import Powers
 from sailir_core.arithmetic.rational import Rational
@@ -9,6 +10,7 @@ from sailir_core.errors import InputError
 from sailir_core.family.family import Topology
 from sailir_core.family.integral import MAX_EXCESS, Integral, Sum
 from sailir_core.formats.expression import NAME, RationalReader, Reader, quoted, tokens
+from sailir_core.reduction.user_system import UserSystem
 
 _INDICES = r"[-+0-9][-+0-9,\s]*+"
 # fam[1,1]  fam(1,1)  [fam,1,1]  [1,1]  j[fam,1,1]  GLI["fam",{1,1}]  G[7,{1,1}]  {7,{1,1}}
@@ -19,7 +21,7 @@ SPELLING = re.compile(
     re.VERBOSE,
 )
 CLOSING = {"[": "]", "(": ")", "{": "}"}
-_INDEX = r"\s*+[-+]?\s*+[0-9]{1,18}+\s*+"
+_INDEX = r"\s*+[-+]?\s*+[0-9]{1,40}+\s*+"
 _WHOLE_NUMBERS = re.compile(rf"{_INDEX}(?:,{_INDEX})*+")
 _HEADS = ("G", "F", "j", "GLI")  # of FIRE and NeatIBP, LiteRed and FeynCalc: they name no family
 
@@ -31,6 +33,7 @@ class IntegralReader:
         self.families = topology.families
         self.family = family or (next(iter(self.families)) if len(self.families) == 1 else None)
         self.problem: str | None = None
+        self.most = inf if isinstance(topology, UserSystem) else MAX_EXCESS
 
     def read(self, text: str) -> Integral:
         if not (match := SPELLING.fullmatch(text)):
@@ -64,9 +67,9 @@ class IntegralReader:
             raise InputError(f"{quoted(spelling)} has {count}, but {name} has {family.size} lines")
         if not _WHOLE_NUMBERS.fullmatch(listed):
             entry = next(entry for entry in listed.split(",") if not _WHOLE_NUMBERS.fullmatch(entry))
-            raise InputError(f"the index {quoted(entry.strip())} is not a whole number of at most 18 digits")
+            raise InputError(f"the index {quoted(entry.strip())} is not a whole number of at most 40 digits")
         found = Integral(family.name, tuple(map(int, entries)))
-        if sum(map(abs, found.indices)) > MAX_EXCESS and (excess := found.dots + found.rank) > MAX_EXCESS:
+        if sum(map(abs, found.indices)) > self.most and (excess := found.dots + found.rank) > self.most:
             raise InputError(f"{found} has {excess} dots and numerator powers together; the limit is {MAX_EXCESS}")
         return found
 

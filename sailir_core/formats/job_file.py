@@ -1,68 +1,48 @@
-"""Kira's job files. All the jobs of a file become one reduction, and the exports to be cut from it."""
+"""Reading Kira's job files."""
 
-import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import NamedTuple
 
-from sailir_core.errors import InputError
-from sailir_core.family.family import Family, Topology
-from sailir_core.family.integral import MAX_EXCESS, Integral, Sum, Target
+from sailir_core.family.family import Topology
+from sailir_core.family.integral import Integral, Sum, Target
+from sailir_core.formats.equation_files import SUFFIX, parse_sums
 from sailir_core.formats.export import FORMATS
-from sailir_core.formats.expression import quoted
-from sailir_core.formats.families import read_sector
 from sailir_core.formats.integral_ranges import Range
-from sailir_core.formats.target_lists import MAX_TARGETS, ListReader, merged, parse_preferred
+from sailir_core.formats.job import Amplitude, Export, Job, home_of
+from sailir_core.formats.job_targets import TargetReader, is_range
+from sailir_core.formats.numerical_points import POINTS_PER_FILE, parse_points
+from sailir_core.formats.target_lists import merged, parse_preferred
 from sailir_core.formats.yaml_nodes import Node, parse_yaml
+from sailir_core.reduction.user_system import UserSystem
 
-EXPORTS = {"kira2math": "mathematica", "kira2form": "form", "kira2formfill": "formfill"}
-_OTHER_JOBS = ("kira2file", "merge", "dgl")
-_BASIS = ("preferred_masters", "select_masters", "check_masters")
+EXPORTS = {"kira2math": "mathematica", "kira2form": "form", "kira2formfill": "formfill", "kira2file": "kira"}
+FAMILY_JOB, SYSTEM_JOB = "reduce_sectors", "reduce_user_defined_system"
+_REFUSED_JOBS = {"merge": "there is no database; add up the exports", "dgl": "use `sailir derive`"}
+_BASIS = ("preferred_masters", "select_masters", "check_masters", "extra_relations")
 _SELECTIONS = ("select_mandatory_list", "select_mandatory_recursively")
 _OPTIONAL = ("select_optional_list", "select_optional_recursively")
-_READ = ("reduce", "select_integrals", "sector_selection", "identities", "integral_ordering", "alt_dir", *_BASIS)
-# These say how Kira should work, and change no rule.
+_KEPT = ("select_masters_reduction", "set_zero_sectors")
+_READ = (
+    *("reduce", "select_integrals", "sector_selection", "identities", "integral_ordering", "alt_dir", *_BASIS, *_KEPT),
+    *("input_system", "generate_input", "weight_notation", "amplitude_translate", "numerical_points", "symbols_2_nums"),
+    *("insert_prefactors", "create_denominator_database"),
+)
+# All but `run_initiate` only say how Kira should work. FeynHelpers once wrote them beside the job, and not in it.
 _METHOD = (
     *("run_symmetries", "run_initiate", "run_triangular", "run_back_substitution", "run_firefly", "run_pyred"),
     *("truncate_sp", "truncate_more", "truncate_more_dots", "iterative_reduction", "conditional", "data_file"),
-    *("algebraic_reconstruction", "factor_scan", "pyred_database", "write_numerical_system", "weight_notation"),
-    *("lorenz_invariance", "symbols_2_nums", "reduce_automatic"),
+    *("algebraic_reconstruction", "factor_scan", "pyred_database", "write_numerical_system"),
+    *("lorenz_invariance", "reduce_automatic"),
 )
-_REFUSED = {
-    "extra_relations": "only relations that follow from the families are used",
-    "input_system": "the equations come from the families",
-    "generate_input": "no system of equations is written",
-    "numerical_points": "give a point with --at, and a prime with --prime",
-    "select_masters_reduction": "the coefficients of all masters are found",
-    "set_zero_sectors": "use zero_sectors in integralfamilies.yaml",
-    "insert_prefactors": "denominators are found without them, so remove it",
-    "amplitude_translate": "write the amplitude as a sum in a list of targets",
-    "create_denominator_database": "no database is written",
-}
 
 
-class Export(NamedTuple):
-    path: PurePath  # from the folder that holds `config/`
-    format: str
-    targets: tuple[Target, ...]
-    reconstruct_mass: bool
-
-
-@dataclass
-class Job:
-    targets: list[Target] = field(default_factory=list)  # those selected and those exported
-    preferred: list[Target] = field(default_factory=list)
-    check_masters: bool = False
-    ordering: int = 1
-    results: PurePath | None = None  # where the lists of masters go, unless the file only exports
-    exports: list[Export] = field(default_factory=list)
-    source: str | None = None
-
-
-def parse_job(text: str, topology: Topology, read: Callable[[str], str], source: str | None = None) -> Job:
+def parse_job(
+    text: str, topology: Topology, read: Callable[[str], str], source: str | None = None, exports: bool = True
+) -> Job:
     """A Kira job file. `read` gives the text of a file that it names, or raises InputError; nothing else is opened."""
-    return JobReader(topology, read).job_of(parse_yaml(text, source or "jobs.yaml"))
+    reader = JobReader(topology, read)
+    reader.job.text = text
+    return reader.job_of(parse_yaml(text, source or "jobs.yaml"), exports)
 
 
 def check_job_syntax(text: str) -> None:
@@ -70,196 +50,209 @@ def check_job_syntax(text: str) -> None:
     parse_yaml(text, "jobs.yaml").fields("the job file", ["jobs"])
 
 
-def home_of(target: Target, topology: Topology) -> str:
-    """The family in whose folder a target's rule goes."""
-    if isinstance(target, Sum):
-        return target.terms[0][0].family if target.terms else next(iter(topology.families))
-    return target.family
+def jobs_in(root: Node) -> Iterator[tuple[str, Node, dict[str, Node]]]:
+    """Each job's kind, node and keys."""
+    for entry in root.fields("the job file", ["jobs"])["jobs"].items("jobs"):
+        beside = entry.fields("a job", optional=[FAMILY_JOB, SYSTEM_JOB, *EXPORTS, *_REFUSED_JOBS, *_METHOD])
+        for kind, node in entry.value.items() if isinstance(entry.value, dict) else ():
+            if kind in _REFUSED_JOBS:
+                raise node.error(f"{kind} jobs are not supported: {_REFUSED_JOBS[kind]}")
+            if kind in EXPORTS:
+                yield kind, node, node.fields(kind, optional=["target", "reconstruct_mass", "alt_dir"])
+            elif kind not in _METHOD:
+                keys = node.fields(kind, optional=[*_READ, *_METHOD])
+                yield kind, node, keys | {key: beside[key] for key in _METHOD if keys[key].empty}
+
+
+def results_of(keys: dict[str, Node]) -> PurePath:
+    return PurePath("" if keys["alt_dir"].empty else keys["alt_dir"].text("the name of a folder"), "results")
 
 
 class JobReader:
     def __init__(self, topology: Topology, read: Callable[[str], str]) -> None:
-        self.topology, self.read = topology, read
-        self.job = Job()
-        self.lists: dict[tuple[str, str | None], list[Target]] = {}
-        self.ranges: dict[Range, list[Target]] = {}
+        self.topology, self.targets, self.job = topology, TargetReader(topology, read), Job()
         self.exports: dict[PurePath, Export] = {}
         self.settings: dict[str, object] = {}
-        self.bases: set[str] = set()  # the files of preferred masters
-        self.selected: list[Target] = []
+        self.files: set[tuple[str, str]] = set()  # those of the basis that were read, each with its key
+        self.ranges: list[tuple[Range, Node]] = []
         self.seeds: list[dict[str, Node]] = []  # of the jobs that select nothing
-        self.allowance = 5 * MAX_TARGETS  # a target may be selected once and exported in each format
+        self.stages: list[str] = []  # where each reduction stops
 
-    def job_of(self, root: Node) -> Job:
-        for entry in root.fields("the job file", ["jobs"])["jobs"].items("jobs"):
-            kinds = entry.fields("a job", optional=["reduce_sectors", *EXPORTS, *_OTHER_JOBS, *_METHOD])
-            for kind, node in kinds.items():
-                if not isinstance(entry.value, dict) or kind not in entry.value or kind in _METHOD:
-                    continue
-                if kind in _OTHER_JOBS:
-                    raise node.error(f"{kind} jobs are not supported")
-                if kind in EXPORTS:
-                    self._export(kind, node)
-                else:
-                    self._reduce(node)
-        job = self.job
-        job.source, job.exports = root.source, list(self.exports.values())
-        if not job.exports:
-            self.selected += [target for keys in self.seeds for target in self._seeds(keys)]
-        with root.blamed():
-            job.targets = merged([self.selected, *(export.targets for export in job.exports)])
-        if self.lists and not job.targets:
-            raise root.error(f"there is no integral to reduce: {next(iter(self.lists))[0]} is empty")
-        if not job.results and not job.exports:
+    def job_of(self, root: Node, exports: bool) -> Job:
+        job, found = self.job, list(jobs_in(root))
+        if not found:
             raise root.error("there is no job to do")
+        for kind, node, keys in found:
+            if kind not in EXPORTS:
+                self._reduce(kind, node, keys)
+            elif exports:
+                self._export(kind, node, keys)
+        job.source, job.exports = root.source, list(self.exports.values())
+        if job.equations or job.points or not (job.exports or job.amplitudes):  # Kira then solves for its seeds.
+            self.ranges += [seeds for keys in self.seeds for seeds in self.targets.seeds(keys)]
+        job.stops_at_masters = not job.exports and set(self.stages) <= {"masters"}
+        job.selects |= bool(self.ranges or job.exports or job.amplitudes) or not job.results
+        job.zero_sectors &= not job.selects
+        job.ranges, spans = [span for span, _ in self.ranges], []
+        for span, node in self.ranges:
+            self.targets.check(span, node)
+            spans += [] if job.stops_at_masters else [self.targets.within(span, node)]
+        with root.blamed():
+            job.targets = merged([job.listed, *spans, *(export.targets for export in job.exports)])
+        if isinstance(self.topology, UserSystem) and not job.selects:
+            job.targets = job.listed = list(self.topology.equations.integrals)
+            job.selects = True
+        if set(self.stages) - {"generate_input", "amplitude_translate"}:
+            job.lists = ["masters", "masters.final"] if "rules" in self.stages else ["masters"]
+        self._check(root)
         return job
 
-    def _reduce(self, node: Node) -> None:
-        keys = node.fields("reduce_sectors", optional=[*_READ, *_METHOD, *_REFUSED])
-        allowed = [*_SELECTIONS, *_OPTIONAL, *_BASIS, "extra_relations"]
+    def _reduce(self, kind: str, node: Node, keys: dict[str, Node]) -> None:
+        job, allowed = self.job, [*_SELECTIONS, *_OPTIONAL, *_BASIS]
         selection = keys["select_integrals"].fields("select_integrals", optional=allowed)
-        for key, value in [*keys.items(), *selection.items()]:
-            if key in _REFUSED and not value.empty and value.value != "false":
-                raise value.error(f"{key} is not supported: {_REFUSED[key]}")
-        self.job.results = _results(keys["alt_dir"])
-        self._agree(node, "alt_dir", self.job.results)
+        if _given(refused := keys["create_denominator_database"]):
+            raise refused.error("create_denominator_database is not supported: no database is written")
+        if kind == SYSTEM_JOB and not isinstance(self.topology, UserSystem):
+            raise node.error(f"{SYSTEM_JOB} is not supported here: run this job with the command `sailir-kira`")
+        if kind == FAMILY_JOB and _given(keys["input_system"]):
+            raise keys["input_system"].error(f"input_system is not supported in {FAMILY_JOB}: use {SYSTEM_JOB}")
+        job.results = results_of(keys)
+        self._agree(node, "alt_dir", job.results)
         self._basis(keys, selection)
+        job.symbolic |= not keys["symbols_2_nums"].empty and not keys["symbols_2_nums"].truth("symbols_2_nums")
+        for name in keys["insert_prefactors"].items("files"):  # Denominators are found without them.
+            self.targets.file(name)
         for seeds in keys["reduce"].items("ranges"):
-            list(self._ranges(seeds, as_targets=False))
+            list(self.targets.ranges(seeds, as_targets=False))
         lists, ranges = (selection[key].items("entries") for key in _SELECTIONS)
-        for entry in lists:
-            self.selected += self._list(entry)[2]
-        for entry in ranges:
-            self.selected += [target for span in self._ranges(entry) for target in self._within(span, entry)]
-        if not lists and not ranges:
-            self.seeds.append(keys)
+        job.listed += [target for entry in lists for target in self.targets.listed(entry)[2]]
+        self.ranges += [(span, entry) for entry in ranges for span in self.targets.ranges(entry)]
+        job.selects |= bool(lists or ranges)
+        self.seeds += [] if lists or ranges else [keys]
+        self.stages.append(self._stage(kind, keys))
+        if self.stages[-1] in ("rules", "numerical_points"):
+            self._kept(node, keys)
+
+    def _stage(self, kind: str, keys: dict[str, Node]) -> str:
+        """Reads what a reduction writes in place of rules, and says where it stops."""
+        job, initiate = self.job, keys["run_initiate"]
+        stage = initiate.value if initiate.value in ("masters", "input") else "rules"
+        if stage == "rules" and not initiate.empty and not initiate.truth("run_initiate, or masters or input"):
+            job.zero_sectors = kind == FAMILY_JOB
+        asked = ["run_initiate: input"] * (stage == "input")
+        if _given(keys["numerical_points"]):
+            self._points(keys["numerical_points"])
+            asked.append("numerical_points")
+        for node in keys["amplitude_translate"].items("files"):
+            text, name = self.targets.file(node)
+            sums = parse_sums(text, name, self.topology, comments_end=False)
+            job.amplitudes += [Amplitude(name, block, each) for block, each in enumerate(sums)]
+            asked.append("amplitude_translate")
+        if isinstance((node := keys["generate_input"]).value, dict):
+            node.fields("generate_input", ["level"])["level"].integer("a level")
+        if isinstance(node.value, dict) or node.truth("generate_input"):
+            asked.append("generate_input")
+        if writes := {"run_initiate: input", "generate_input"}.intersection(asked):
+            job.equations = True
+            if kind == SYSTEM_JOB:
+                raise (initiate if stage == "input" else node).error(f"{min(writes)} is not supported in {SYSTEM_JOB}")
+        if writes or "amplitude_translate" in asked:
+            notation = keys["weight_notation"]
+            job.weights = stage != "input" and (notation.empty or notation.truth("weight_notation"))
+            self._agree(notation, "weight_notation", job.weights)
+        job.further_keys += asked
+        return asked[0] if asked else str(stage)
+
+    def _points(self, node: Node) -> None:
+        size = POINTS_PER_FILE
+        if isinstance(node.value, dict):
+            node, count = node.fields("numerical_points", ["file"], ["points_per_output_file"]).values()
+            if not count.empty and (size := count.integer("a number of points")) < 1:
+                raise count.error("points_per_output_file must be at least 1")
+        self.job.points.append(parse_points(*self.targets.file(node), self.topology.kinematics, size))
+
+    def _kept(self, node: Node, keys: dict[str, Node]) -> None:
+        entries = keys["select_masters_reduction"].items("entries")
+        files = keys["set_zero_sectors"].fields("set_zero_sectors", optional=["files"])["files"].items("files")
+        self._agree(node, "whether masters are set to zero", bool(entries or files))
+        self.job.further_keys += [key for key, given in zip(_KEPT, (entries, files), strict=True) if given]
+        for entry in entries + files:
+            if isinstance(entry.value, str):
+                integrals = self.targets.listed(entry)[2]
+                if not integrals or any(isinstance(integral, Sum) for integral in integrals):
+                    raise entry.error(f"{entry.value:.200} must list integrals, whose sectors are kept")
+                self.job.kept_sectors += [integral for integral in integrals if isinstance(integral, Integral)]
+                continue
+            name, places = entry.pair("a file, or [family, [places of masters]]")
+            family, numbers = self.targets.family(name).name, [n.integer("a place") for n in places.items("places")]
+            if min(numbers, default=0) < 1:
+                raise entry.error("give the places of the masters to keep, counting from 1")
+            self.job.kept_masters += [(family, number) for number in numbers]
 
     def _basis(self, keys: dict[str, Node], selection: dict[str, Node]) -> None:
-        for node in (place[key] for place in (keys, selection) for key in _BASIS[:2] if not place[key].empty):
-            name = node.text("the name of a file")
-            if name not in self.bases:
-                self.bases.add(name)
-                masters = parse_preferred(self._text(node, name), self.topology, name)
-                for family in {home_of(master, self.topology) for master in masters}:
-                    self._agree(node, f"preferred_masters for {family}", name)
-                with node.blamed():
-                    self.job.preferred = merged([self.job.preferred, masters])
+        job = self.job
+        for node in self._new_files("basis", [place[key] for place in (keys, selection) for key in _BASIS[:2]]):
+            text, name = self.targets.file(node)
+            masters = parse_preferred(text, self.topology, name)
+            for family in {home_of(master, self.topology) for master in masters}:
+                self._agree(node, f"preferred_masters for {family}", name)
+            with node.blamed():
+                job.preferred = merged([job.preferred, masters])
+        for node in self._new_files("relations", [keys["extra_relations"], selection["extra_relations"]]):
+            for relation in parse_sums(*self.targets.file(node), self.topology, comments_end=True):
+                job.relations.append(relation._replace(name=f"extra_relations[{len(job.relations) + 1}]"))
         for node in (keys["check_masters"], selection["check_masters"]):
             if node.truth("check_masters"):
-                if not self.bases:
+                if "basis" not in dict(self.files):
                     raise node.error("check_masters needs preferred_masters")
-                self.job.check_masters = True
+                job.check_masters = True
         if not (node := keys["integral_ordering"]).empty:
-            self.job.ordering = node.integer("an integral_ordering")
-            if not 1 <= self.job.ordering <= 8:
+            job.ordering = node.integer("an integral_ordering")
+            if not 1 <= job.ordering <= 8:
                 raise node.error("integral_ordering must be from 1 to 8")
-            self._agree(node, "integral_ordering", self.job.ordering)
+            self._agree(node, "integral_ordering", job.ordering)
+
+    def _new_files(self, key: str, nodes: list[Node]) -> Iterator[Node]:
+        for node in nodes:
+            if not node.empty and (file := (key, node.text("the name of a file"))) not in self.files:
+                self.files.add(file)
+                yield node
 
     def _agree(self, node: Node, key: str, value: object) -> None:
         if self.settings.setdefault(key, value) != value:
             raise node.error(f"{key} differs from an earlier one; put these jobs in separate files")
 
-    def _export(self, kind: str, node: Node) -> None:
-        keys = node.fields(kind, ["target"], ["reconstruct_mass", "alt_dir"])
-        restore = keys["reconstruct_mass"].truth("reconstruct_mass")
-        parts: dict[tuple[str, str], list[Target]] = {}  # by family and file name
+    def _export(self, kind: str, node: Node, keys: dict[str, Node]) -> None:
+        restore, format = keys["reconstruct_mass"].truth("reconstruct_mass"), EXPORTS[kind]
+        parts: dict[tuple[str, str], list[Target]] = {}  # by folder and file name
         for entry in keys["target"].items("targets"):
-            if isinstance(entry.value, dict) or (isinstance(entry.value, list) and len(entry.value) == 4):
-                for span in self._ranges(entry):
-                    parts.setdefault((span.family, span.family), []).extend(self._within(span, entry))
+            if not is_range(entry):
+                family, name, targets = self.targets.listed(entry)
+                parts.setdefault((family or next(iter(self.topology.families)), name.replace("/", "")), []).extend(
+                    targets
+                )
                 continue
-            family, name, targets = self._list(entry)
-            if family:  # Even an empty list gets its file, which the user's next step may read.
-                parts.setdefault((family, name.replace("/", "")), [])
-            for target in targets:
-                parts.setdefault((family or home_of(target, self.topology), name.replace("/", "")), []).append(target)
+            for span in self.targets.ranges(entry):
+                name = "_".join(str(n.value) for n in entry.value[1:]) if isinstance(entry.value, list) else span.family
+                parts.setdefault((span.family, name), []).extend(self.targets.within(span, entry))
         for (family, name), targets in parts.items():
-            path = _results(keys["alt_dir"]) / family / f"kira_{name}{FORMATS[EXPORTS[kind]]}"
+            path = results_of(keys) / family / f"kira_{name}{FORMATS.get(format, SUFFIX)}"
             self._agree(node, f"reconstruct_mass for {path}", restore)
             earlier = self.exports[path].targets if path in self.exports else ()
-            self._spend(len(earlier), node)
+            self.targets.spend(len(earlier), node)
             with node.blamed():
-                self.exports[path] = Export(path, EXPORTS[kind], tuple(merged([earlier, targets])), restore)
+                self.exports[path] = Export(path, format, tuple(merged([earlier, targets])), restore)
 
-    def _list(self, entry: Node) -> tuple[str | None, str, list[Target]]:
-        parts = entry.value if isinstance(entry.value, list) else [entry]
-        if len(parts) not in (1, 2):
-            raise entry.error("expected [family, file] or [file]")
-        name = parts[-1].text("the name of a file")
-        family = self._family(parts[0]).name if len(parts) == 2 else None
-        if (name, family) not in self.lists:
-            self.lists[name, family] = ListReader(self.topology, name, family).targets(self._text(entry, name))
-        self._spend(len(self.lists[name, family]), entry)
-        return family, name, self.lists[name, family]
-
-    def _text(self, node: Node, name: str) -> str:
-        try:
-            return self.read(name)
-        except InputError as error:
-            raise node.error(f"{name:.200}: {error.reason}") from None
-
-    def _family(self, node: Node) -> Family:
-        if (name := node.text("the name of a family")) not in self.topology.families:
-            known = ", ".join(list(self.topology.families)[:20])
-            raise node.error(f"unknown family {quoted(name)} (the families are {known})")
-        return self.topology.families[name]
-
-    def _ranges(self, node: Node, as_targets: bool = True) -> Iterator[Range]:
-        if isinstance(node.value, list) and len(node.value) == 4:
-            family, (_, top, dots, rank) = self._family(node.value[0]), node.value
-            sector = read_sector(top, family.size)
-            r = sector.bit_count() + _limit(dots)
-            yield Range(family.name, family.size, sector, r, _limit(rank), r)
-            return
-        keys = node.fields("a range", ["r", "s"], ["topologies", "sectors", "d"])
-        r, s = _limit(keys["r"]), _limit(keys["s"])
-        for family in list(map(self._family, keys["topologies"].items("families"))) or self.topology.families.values():
-            sectors = [read_sector(sector, family.size) for sector in keys["sectors"].items("sectors")]
-            for sector in sectors or family.top_sectors:
-                self._spend(100, node)
-                if as_targets and r < sector.bit_count():
-                    raise node.error(f"r is {r}, but sector {sector} of {family.name} has {sector.bit_count()} lines")
-                yield Range(family.name, family.size, sector, r, s, r if keys["d"].empty else _limit(keys["d"]))
-
-    def _seeds(self, keys: dict[str, Node]) -> Iterator[Target]:
-        """With nothing selected and nothing exported, Kira solves for its seeds."""
-        for node in keys["reduce"].items("ranges"):
-            for span in self._ranges(node):
-                yield from self._within(span, node)
-        tops = keys["sector_selection"].fields("sector_selection", optional=["select_recursively"])
-        for entry in tops["select_recursively"].items("[family, sector] pairs"):
-            name, top = entry.pair("[family, sector]")
-            family = self._family(name)
-            sector = read_sector(top, family.size)
-            for node in keys["identities"].fields("identities", ["ibp"])["ibp"].items("ranges"):
-                limits = node.fields("a range", ["r", "s"])
-                r, s = (limits[key].pair("[least, most]")[1] for key in "rs")
-                above = re.fullmatch(r"t(?: *\+ *([0-9]{1,9}))?", r.text("a limit"))
-                dots = int(above[1] or 0) if above else _limit(r)
-                most = dots + sector.bit_count() if above else dots
-                yield from self._within(Range(family.name, family.size, sector, most, _limit(s), dots), node)
-
-    def _within(self, span: Range, node: Node) -> list[Target]:
-        if span.excess > MAX_EXCESS:
-            raise node.error(f"this range has {span.excess} dots and numerator powers; the limit is {MAX_EXCESS}")
-        if span.total > MAX_TARGETS:
-            raise node.error(f"this range holds {span.total:,} integrals; the limit is {MAX_TARGETS:,}")
-        self._spend(100 + span.total, node)
-        if span not in self.ranges:
-            self.ranges[span] = [Integral(span.family, indices) for indices in span.indices()]
-        return self.ranges[span]
-
-    def _spend(self, count: int, node: Node) -> None:
-        self.allowance -= count
-        if self.allowance < 0:
-            raise node.error(f"the lists and ranges name more than {5 * MAX_TARGETS:,} integrals, counting repeats")
+    def _check(self, root: Node) -> None:
+        job = self.job
+        written = [export.targets for export in job.exports if export.format == "kira"]
+        if job.equations or written:
+            for target in merged([job.preferred, *written, job.targets if job.equations else ()]):
+                if isinstance(target, Sum) and "[" not in target.name:
+                    raise root.error(f"a file of equations cannot hold the named sum {target}")
+        if job.equations and job.is_partial:
+            raise root.error("equations cannot be written with masters set to zero; put these jobs in separate files")
 
 
-def _limit(node: Node) -> int:
-    if (value := node.integer("a limit")) < 0:
-        raise node.error("a limit cannot be negative")
-    return value
-
-
-def _results(alt_dir: Node) -> PurePath:
-    return PurePath("" if alt_dir.empty else alt_dir.text("the name of a folder"), "results")
+def _given(node: Node) -> bool:
+    return not node.empty and node.value != "false"

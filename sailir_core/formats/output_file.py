@@ -1,9 +1,10 @@
 """Output files: checked before the work, and written whole or not at all."""
 
 import filecmp
+import gzip
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -51,9 +52,14 @@ def write_keeping(path: Path, pieces: Iterable[str]) -> Path | None:
     with _blaming(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as file:
-            file.writelines(map(str.encode, pieces))
+            with gzip.GzipFile("", "wb", 3, file, mtime=0) if path.suffix == ".gz" else nullcontext(file) as packed:
+                packed.writelines(map(str.encode, pieces))
             file.flush()
             if not path.exists() or filecmp.cmp(file.name, path, shallow=False):
                 return None
-            names = (path.with_name(f"{path.name}.{number}") for number in count(1))
-            return path.rename(next(name for name in names if not os.path.lexists(name)))
+            return set_aside(path)
+
+
+def set_aside(path: Path) -> Path:
+    names = (path.with_name(f"{path.name}.{number}") for number in count(1))
+    return path.rename(next(name for name in names if not os.path.lexists(name)))

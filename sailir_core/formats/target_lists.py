@@ -8,7 +8,7 @@ from sailir_core.family.family import Topology
 from sailir_core.family.integral import Sum, Target
 from sailir_core.formats.coefficient_text import coefficient_text
 from sailir_core.formats.expression import NAME, RationalReader, quoted
-from sailir_core.formats.families import COMBINATION
+from sailir_core.formats.integral_ordering import COMBINATION
 from sailir_core.formats.integrals import CLOSING, SPELLING, IntegralReader, ParsedSum, SumReader
 
 MAX_TARGETS = 2_000_000
@@ -21,6 +21,8 @@ _BARE = re.compile(r"[-+]?[0-9](?:[-+0-9,;]|[^\S\n])*+(?![^\n])")
 _BARE_GAP = re.compile(r"\s*+[,;]\s*+|\s++")
 _SUM = re.compile(rf"({COMBINATION}\[[0-9]{{1,9}}\]|{NAME})\s*+=([^;]*+)(;?)")
 _FACTOR = re.compile(r"[^\S\n]*+(?:[*/]|(?P<implied>(?=\()))[^\n]*+")
+# As in Kira, the rest of the line is one coefficient, with or without `*`, unless it holds another integral.
+_COEFFICIENT = re.compile(r"[^\S\n]*+(?:\*|(?=[-+\w(]))((?:[^\n\[{,;=(]|(?<!\w)\()++)(?![^\n])")
 _FORM_NAME = re.compile(rf"\[({NAME})(?:\.f)?\]")
 _HOW_TO_SUM = "a sum of integrals is written `name = 2*fam[..] - fam[..];`"
 
@@ -105,6 +107,8 @@ class ListReader:
             return self.sums.named(name, self.sums.terms(body)), match.end()
         if match := SPELLING.match(text, start):
             integral = self.integrals.matched(match)
+            if match["head"] and (factor := _COEFFICIENT.match(text, match.end())):
+                return {integral: self.sums.scalars.evaluate(factor[1])}, factor.end()
             if match["head"] and (factor := _FACTOR.match(text, match.end())):
                 times = "" if factor["implied"] is None else "*"
                 return self.sums.terms(f"{integral}{times}{factor[0]}"), factor.end()

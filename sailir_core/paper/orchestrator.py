@@ -76,7 +76,7 @@ class Paper:
                     for number, value in shares.items():
                         totals[number][Integral(name, integral)] = value
         session.monitor.note(str(self.tally))
-        return problem.in_basis(totals, point)
+        return problem.trimmed(problem.in_basis(totals, point))
 
     def confirm(
         self, problem: Problem, at: Mapping[str, Fraction], exact: Sequence[Mapping[Target, Any] | None]

@@ -47,6 +47,7 @@ def confirmed(problem: Problem, field: Field, fixed: Mapping[str, Rational], poi
         raise Singular from error
     problem.session.monitor.report("confirm", 0, len(keys))
     kept = {f: (n, m) for f, (n, m) in enumerate(keys) if values[f] and swept[n] is not None}
+    kept = {f: (n, master) for f, (n, master) in kept.items() if master not in problem.vanishing}
     if {*kept.values()} != {(n, master) for n, row in enumerate(swept) for master in row or ()}:
         raise Unlucky
     # Symmetries make many coefficients equal. Two residues tell them apart, and order them the same in every run.

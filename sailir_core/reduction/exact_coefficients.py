@@ -8,7 +8,7 @@ from typing import cast
 from sailir_core.arithmetic.factored import Factored
 from sailir_core.arithmetic.rational import Field, Point, Rational
 from sailir_core.errors import Pole, Singular
-from sailir_core.family.integral import Target
+from sailir_core.family.integral import Sum, Target
 from sailir_core.reconstruct.functions import rational_functions
 from sailir_core.reconstruct.sampling import Sampler
 from sailir_core.reduction.confirmation import confirmed, persistently
@@ -27,6 +27,9 @@ def exact_coefficients(problem: Problem, at: Mapping[str, Fraction]) -> Solved:
     kinematics = problem.topology.kinematics
     with suppress(Singular):
         return cast(Solved, _along(problem, kinematics.field, {s: kinematics.field(x) for s, x in at.items()}))
+    if any(isinstance(master, Sum) for master in problem.vanishing):
+        # A relation that says nothing at the point would, in the limit, set its derivative to zero.
+        raise Pole(f"with these extra relations, a step divides by zero at {point_text(at)}; leave a symbol open")
     # The unit is only a scale, unless the kinematics hold numbers, and moving it would make the limit far dearer.
     for moving in filter(None, ([name for name in at if name != kinematics.unit], list(at))):
         found: list[Solved] = []

@@ -56,7 +56,7 @@ def equations_at(problem: Problem, seeds: dict[Family, list[Indices]], integrals
     width, position = 1 + max(f.size for f in families.values()), {name: n for n, name in enumerate(families)}
     parts, spelled = [], []  # an integral is spelled as its family's position, then its indices
     for family, own in seeds.items():
-        rows, indices, entries, more = _identities(family, own)
+        rows, indices, entries, more = identities_at(family, own)
         parts.append([next_row + rows, len(factors) + entries])
         spelled.append(np.pad(indices, [(0, 0), (1, width - 1 - family.size)]))
         spelled[-1][:, 0], next_row = position[family.name], next_row + rows[-1] + 1
@@ -78,7 +78,7 @@ def equations_at(problem: Problem, seeds: dict[Family, list[Indices]], integrals
     return Equations(rows, columns, entries, factors, sector_numbers, given, preferred)
 
 
-def _identities(family: Family, seeds: Sequence[Indices]) -> tuple[Integers, np.ndarray, Integers, list[Rational]]:
+def identities_at(family: Family, seeds: Sequence[Indices]) -> tuple[Integers, np.ndarray, Integers, list[Rational]]:
     """Each term's row, indices and factor, outside zero sectors, and the list of factors."""
     terms, steps = terms_of(family), np.eye(family.size + 1, dtype=np.int8)
     padded = np.array([(*seed, 1) for seed in seeds], np.int8)

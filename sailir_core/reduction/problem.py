@@ -1,6 +1,6 @@
 """Targets and their basis, ready to be solved at any point."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from sailir_core.arithmetic.elimination import Modular
 from sailir_core.arithmetic.rational import Point, digest
@@ -29,8 +29,9 @@ class Problem:
         targets: Sequence[Target],
         symmetries: bool = True,
         preferred: Sequence[Target] = (),
+        vanishing: Collection[Target] = (),
     ) -> None:
-        self.session, self.topology, self.targets = session, topology, targets
+        self.session, self.topology, self.targets, self.vanishing = session, topology, targets, set(vanishing)
         self.sums = [combination(topology, target) for target in targets]
         self.seed = digest(topology.kinematics.seed, [target.terms for target in targets if isinstance(target, Sum)])
         tops = places(topology, (integral for terms in self.sums for integral in terms))
@@ -42,7 +43,14 @@ class Problem:
 
     def solve(self, point: Point) -> Solution:
         """At a special point, raises ArithmeticError."""
-        return self.in_basis(reduce_sums(self.session, self.topology, self.sums, point), point)
+        return self.trimmed(self.in_basis(reduce_sums(self.session, self.topology, self.sums, point), point))
+
+    def trimmed(self, solution: Solution) -> Solution:
+        """Without the masters that the user sets to zero."""
+        for terms in filter(None, solution if self.vanishing else ()):
+            for master in self.vanishing.intersection(terms):
+                del terms[master]
+        return solution
 
     def in_basis(
         self, swept: list[MasterResidues], point: Point, relations: list[MasterResidues] | None = None

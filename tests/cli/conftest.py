@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import pytest
 
+from sailir_core.cli import kira as kira_command
 from sailir_core.cli import main
 
 
@@ -30,6 +31,24 @@ def sailir(capsys):
         strategy = ["--strategy", "exact"] if command in ("reduce", "derive") else []
         try:
             status = main([command, *strategy, *map(str, arguments)])
+        except SystemExit as stop:
+            status = stop.code
+        return Run(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def kira(capsys, monkeypatch):
+    """Runs `sailir-kira` in a folder, after writing some files there."""
+
+    def run(folder, *arguments, files=None):
+        for name, text in (files or {}).items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text)
+        monkeypatch.chdir(folder)
+        try:
+            status = kira_command.main(list(arguments or ["jobs.yaml"]))
         except SystemExit as stop:
             status = stop.code
         return Run(status, *capsys.readouterr())

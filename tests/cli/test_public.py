@@ -74,6 +74,18 @@ def test_a_job_lists_as_many_masters_as_kira(sailir, copied, shared, name, job, 
     assert {family: len(listed(folder / "results" / family / "masters")) for family in counts} == counts
 
 
+@pytest.mark.parametrize(
+    ("name", "family", "listed", "option"),
+    [("kira_prop2L", "b2", "b2.masters", ""), ("pentagonbox", "TA", "masters", "    permutation_option: 1\n")],
+)
+def test_the_masters_and_their_order_are_kiras(kira, copied, shared, name, family, listed, option):
+    folder = copied(shared / "public" / name)
+    config = folder / "config" / api.FAMILIES
+    config.write_text(config.read_text().replace("    loop_momenta", f"{option}    loop_momenta"))
+    assert kira(folder, files={"jobs.yaml": "jobs: [reduce_sectors: ]"} if option else {}).status == 0
+    assert (folder / "results" / family / "masters").read_text() == (folder / "expected" / listed).read_text()
+
+
 def test_linear_combinations_are_masters(sailir, copied, shared):
     folder = copied(shared / "public" / "kira_master_equations")
     run = sailir("reduce", folder / "jobs.yaml", "--format", "json", "--certificate", folder / "proof")

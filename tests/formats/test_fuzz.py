@@ -8,6 +8,8 @@ import pytest
 
 from sailir_core import api
 from sailir_core.errors import InputError
+from sailir_core.formats.equation_files import parse_sums, parse_system
+from sailir_core.formats.numerical_points import parse_points
 from tests.plain import parse_rational
 
 FAMILIES, KINEMATICS = (
@@ -25,6 +27,19 @@ jobs:
       integral_ordering: 2
   - kira2form: {target: [[list], {sectors: [3], r: 3, s: 1, d: 1}, [bub, 3, 1, 1]]}
 """
+FURTHER = """\
+jobs:
+  - reduce_sectors:
+      select_integrals: {select_mandatory_recursively: [[bub, 3, 1, 1]], extra_relations: relations}
+      numerical_points: {file: points, points_per_output_file: 2}
+      select_masters_reduction: [[bub, [1, 2]], list]
+      set_zero_sectors: {files: [list]}
+      insert_prefactors: [relations]
+  - reduce_sectors: {amplitude_translate: [relations], weight_notation: false, run_initiate: true}
+  - kira2file: {target: [[list]]}
+"""
+EQUATIONS = "bub[2,1]*(s-4*m2) # c\nbub[1, 1] d-3\n\nbub[1,0]*(-1)\nbub[0,1]*1\n"
+FILES = {"list": "bub[1,1]", "points": "prime 1009\nd\n1"}
 TOPOLOGY = api.parse_family(FAMILIES, KINEMATICS)
 LIST = "{bub[2,1], G[7,{1,-1}]} (* c *)\n- [bub,1,1] # c\n1, 2\namp = (d-4)/s*bub[1,1] - bub(2,0);\n"
 PIECES = [
@@ -45,6 +60,10 @@ READERS = {
     "families": (FAMILIES, lambda text: api.parse_family(text, KINEMATICS)),
     "kinematics": (KINEMATICS, lambda text: api.parse_family(FAMILIES, text)),
     "job": (JOB, lambda text: api.parse_job(text, TOPOLOGY, lambda name: "bub[1,1]")),
+    "system": (EQUATIONS, lambda text: parse_system([(text.splitlines(), "system")], None)),
+    "relations": (EQUATIONS, lambda text: parse_sums(text, "relations", TOPOLOGY, comments_end=True)),
+    "points": ("prime 1009\nd s\n-1 2/3\n# c\n4 5", lambda text: parse_points(text, "p", TOPOLOGY.kinematics, 1)),
+    "further keys": (FURTHER, lambda text: api.parse_job(text, TOPOLOGY, lambda name: FILES.get(name, EQUATIONS))),
     "result": (
         (Path(__file__).parent / "result_v1.json").read_text().replace("bubble", "bub").replace("m2", "s"),
         lambda text: api.export(api.load_result(text, TOPOLOGY), "json"),

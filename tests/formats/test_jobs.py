@@ -6,7 +6,9 @@ import pytest
 from sailir_core import api
 from sailir_core.errors import InputError
 from sailir_core.family.integral import dots_of, rank_of, sector_of
+from sailir_core.formats.integral_ordering import Ordering
 from sailir_core.formats.integral_ranges import Range
+from sailir_core.formats.weights import Weights
 
 TWO = api.load_family(Path(__file__).parent / "twins")
 FILES = {
@@ -17,6 +19,11 @@ FILES = {
     "basis": "A[2,0,0]",
     "other": "A[3,0,0]",
     "bad": "\nA[1]",
+    "signed": "A[1,0,0]*(1)\n-A[2,0,0]*(d)",
+    "named": "amp = 2*A[2,0,0];",
+    "composite": "prime 1001\nd\n1",
+    "short": "prime 1009\nd Q\n\n# a comment\n1",
+    "blocks": "prime 1009\nd Q\n1 2\nprime 1013\nQ d\n1 2",
 }
 
 
@@ -58,8 +65,7 @@ def test_the_targets_are_those_selected_and_those_exported():
     assert (names(found.preferred), found.ordering) == (["A[2,0,0]"], 2)
     assert [(str(export.path), names(export.targets), export.reconstruct_mass) for export in found.exports] == [
         ("results/B/kira_inbare.inc", ["B[1,1,3]"], True),
-        ("results/A/kira_both.inc", ["A[2,1,1]"], True),
-        ("results/B/kira_both.inc", ["B[1,1,2]"], True),
+        ("results/A/kira_both.inc", ["A[2,1,1]", "B[1,1,2]"], True),
         ("elsewhere/results/A/kira_A.m", ["A[0,1,0]"], False),
         ("elsewhere/results/B/kira_B.m", ["B[0,1,0]"], False),
     ]
@@ -77,16 +83,24 @@ def test_with_no_selection_the_seeds_are_the_targets(seeds):
     assert names(job(f"reduce_sectors: {{{seeds}}}").targets) == ["A[1,0,0]", "A[2,0,0]", "A[3,0,0]"]
 
 
-@pytest.mark.parametrize(
-    "key",
-    [
-        *("extra_relations", "input_system", "numerical_points", "select_masters_reduction", "set_zero_sectors"),
-        *("insert_prefactors", "amplitude_translate", "generate_input"),
-    ],
-)
-def test_a_key_that_would_change_the_answer_is_refused_by_name(key):
-    with pytest.raises(InputError, match=f"line 2: {key} is not supported"):
-        job(f"reduce_sectors: {{{key}: something}}")
+def test_an_old_range_caps_the_dots_of_every_sector_and_names_the_file():
+    (export,) = job("kira2math: {target: [[A, b110, 1, 0]]}").exports
+    assert str(export.path) == "results/A/kira_b110_1_0.m"
+    assert {target.dots for target in export.targets} == {0, 1}
+
+
+def test_a_job_that_stops_at_the_masters_lists_no_range():
+    found = job("reduce_sectors: {reduce: [{r: 60, s: 40}], run_initiate: masters}")
+    assert (found.targets, len(found.ranges), found.lists) == ([], 2, ["masters"])
+
+
+@pytest.mark.parametrize("ordering", range(1, 9))
+def test_weights_are_in_the_order_of_the_integrals(ordering):
+    order = Ordering(api.load_family(api.examples()["sunrise"]), ordering)
+    integrals = sorted((api.Integral("sunrise", i) for i in Range("sunrise", 5, 7, 5, 3, 3).indices()), key=order.key)
+    weights = [*map(Weights(order, []).of, integrals)]
+    assert weights == sorted(set(weights))
+    assert weights[-1] < Weights(order, []).of_amplitude(1) < 2**64
 
 
 @pytest.mark.parametrize(
@@ -97,12 +111,26 @@ def test_a_key_that_would_change_the_answer_is_refused_by_name(key):
         ("reduce_sectors: {integral_ordering: 9}", "from 1 to 8"),
         ("reduce_sectors: {check_masters: true}", "needs preferred_masters"),
         ("reduce_sectors: {select_masters: basis, preferred_masters: other}", "differs from an earlier one"),
-        ("reduce_sectors: {select_integrals: {extra_relations: basis}}", "extra_relations is not supported"),
+        ("reduce_sectors: {select_integrals: {extra_relations: basis}}", "^basis, line 1: expected a term"),
+        ("reduce_sectors: {extra_relations: signed}", "^signed, line 2: .*put the sign inside"),
+        ("reduce_sectors: {run_initiate: master}", "or masters or input, but found 'master'"),
+        ("reduce_sectors: {numerical_points: composite}", "^composite, line 1: 1001 is not a prime"),
+        ("reduce_sectors: {numerical_points: short}", "^short, line 5: there are 2 symbols"),
+        ("reduce_sectors: {numerical_points: blocks}", "^blocks, line 5: every block must name the same"),
+        ("reduce_sectors: {insert_prefactors: [nowhere]}", "line 3: nowhere: there is no such file"),
+        ("reduce_sectors: {select_masters_reduction: [[A, [1]]]}", "masters are set to zero differs"),
+        ("reduce_sectors: {input_system: basis}", "line 3: input_system is not supported in reduce_sectors"),
+        ("reduce_sectors: {create_denominator_database: [x]}", "line 3: create_denominator_database is not supported"),
+        (
+            "reduce_user_defined_system: {input_system: basis}",
+            "line 3: reduce_user_defined_system is not supported here",
+        ),
+        ("kira2file: {target: [[named]]}", "cannot hold the named sum amp"),
+        ("dgl: {}", "dgl jobs are not supported"),
         ("reduce_sectors: {reduce: [{topologies: [C], r: 3, s: 0}]}", "unknown family 'C'"),
         ("kira2math: {target: [[bad]]}", "^bad, line 2: .*1 index"),
         ("kira2math: {target: [{r: 2, s: 0}]}", "r is 2, but sector 7 of A has 3 lines"),
         ("kira2math: {target: [{r: 3}]}", "a range needs s"),
-        ("kira2math: {target: [[empty]]}", "no integral to reduce: empty is empty"),
         ("kira2math: {target: [{r: 999999999, s: 0}]}", "the limit is 100"),
         ("kira2math: {target: [[both]], reconstruct_mass: perhaps}", "true or false"),
         ("merge: {files2merge: [a]}", "merge jobs are not supported"),

@@ -68,7 +68,7 @@ def test_every_spelling_gives_the_same_integrals(text):
         ("- 1, 1", "a sum of integrals is written"),
         ("{1,{1,1}} {2,{1,1}}", "two FIRE problem numbers"),
         ("bubble[52,-50]", "101 dots and numerator powers together; the limit is 100"),
-        pytest.param(f"bubble[1,{'9' * 10**5}]", "at most 18 digits", id="index"),
+        pytest.param(f"bubble[1,{'9' * 10**5}]", "at most 40 digits", id="index"),
         pytest.param("{" * 10**5, "expected an integral", id="braces"),
         ("a = bubble[1,1]\n - bubble[2,1]", "needs a ;"),
         ("a = bubble[1,1] + 1;", "a term without an integral"),
@@ -114,12 +114,17 @@ def test_consecutive_lines_with_coefficients_are_one_preferred_master():
         ("bubble[2,1]*(s)\nbubble[1,1]", "a blank line must separate"),
         ("bubble[2,1]\nbubble[1,1]*(s)", "a blank line must separate"),
         ("bubble[2,1]*(s)\n- bubble[1,1]*(s)", "put the sign inside"),
-        ("bubble[2,1]*(s)\nbubble[1,1]*(s)+(1)", "a term without an integral"),
+        ("bubble[2,1]*(s)\nbubble[1,1]*(s)+bubble[1,0]+(1)", "a term without an integral"),
     ],
 )
 def test_an_unclear_combination_is_refused(text, message):
     with pytest.raises(InputError, match=f"line 2: .*{message}"):
         api.parse_preferred(text, BUBBLE)
+
+
+@pytest.mark.parametrize("rest", ["*s-4*m2", " s - 4*m2", "*(s)-4*m2", "(s-4*m2)", " -4*m2+s # a comment"])
+def test_the_rest_of_a_line_is_one_coefficient(rest):
+    assert api.targets_text(api.parse_preferred(f"bubble[2,1]{rest}", BUBBLE)) == "BASISLC[1] = bubble[2,1]*(s-4*m2);\n"
 
 
 def test_a_packed_list_reads_like_a_plain_one_unless_cut_short(tmp_path):

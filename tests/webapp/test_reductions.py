@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import re
 import shlex
 import subprocess
 from fractions import Fraction
@@ -89,6 +90,24 @@ def test_a_kira_job_gives_kiras_files(alice, submit, work, terms, body):
     assert list(terms(reduction)) == ["box[2,1,1,1]"]
     archive = ZipFile(io.BytesIO(body(alice.get(f"/reductions/{reduction.pk}/download/kira/"))))
     assert "box[2,1,1,1] ->" in archive.read("results/box/kira_listswanted.m").decode()
+
+
+def test_a_jobs_further_keys_work_or_are_refused_by_name(submit, work, terms):
+    def job(more, kind="reduce_sectors", export="", listed="box[2,1,1,1]"):
+        text = f"jobs:\n- {kind}: {{select_integrals: {{select_mandatory_list: [[list]]}}, {more}}}\n{export}"
+        lists = {"list": listed, "zero": "box[1,1,1,1]*(1)", "points": "prime 1009\nd s t\n1 2 3"}
+        return submit(page="job", job_file=text, job_lists=json.dumps(lists))
+
+    related = job("extra_relations: zero", export="- kira2file: {target: [[list]]}")
+    stopped, empty = job("run_initiate: masters"), job("", listed="")
+    keys = ["numerical_points: points", "run_initiate: input", "set_zero_sectors: {files: [list]}"]
+    refused = {key.partition(":")[0]: job(key) for key in keys}
+    refused["reduce_user_defined_system"] = job("input_system: zero", "reduce_user_defined_system")
+    work()
+    assert list(terms(related)["box[2,1,1,1]"]) == ["box[0,1,0,1]"]
+    assert (set(terms(stopped)), terms(empty)) == ({"box[1,1,1,1]", "box[0,1,0,1]"}, {})
+    for key, reduction in refused.items():
+        assert re.search(f"{key}.* is not supported .*sailir-kira", Reduction.objects.get(pk=reduction.pk).error)
 
 
 def test_a_job_reads_and_writes_no_file_of_the_server(submit, work, tmp_path):

@@ -63,6 +63,8 @@ def _read_job(submission: Submission, paths: dict[str, str], topology: api.Topol
         return submission.job_lists[name]
 
     job = api.parse_job(submission.job_file, topology, read_list)
+    if job.further_keys:
+        raise api.InputError(f"{job.further_keys[0]} is not supported on the site: run this job with `sailir-kira`")
     if not all(is_inside(path) for path in [job.results or PurePath(), *(export.path for export in job.exports)]):
         raise api.InputError("on the site, a job can write only inside its own folder: remove alt_dir")
     return job

@@ -9,7 +9,7 @@ from sailir_core.reduction.result import Result
 
 # System` has thousands of names, and more in each version. All but these few are capitalised words.
 _SHORT = "C|D|E|I|K|N|O|Do|Dt|If|Im|In|On|Or|Pi|Re|Tr|Up|CDF|GCD|LCM|PDF|URL|V2Get"
-_USUAL_FAMILIES = "Fam|Topo(?!logical)"  # no name of System` starts so
+_USUAL_FAMILIES = "Fam|Topo(?!logical)|Tuserweight"  # no name of System` starts so
 _BUILT_IN = re.compile(rf"(?:{_SHORT}|(?!{_USUAL_FAMILIES})(?=.*[a-z])[A-Z][A-Za-z]{{2}}[A-Za-z0-9]*+)\[?")
 
 
