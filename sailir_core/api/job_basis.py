@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from typing import cast
 
 from sailir_core.api.reducing import Options, fixed_values, reaching, reduce, run
 from sailir_core.api.user_systems import reduce_system, run_system
+from sailir_core.arithmetic.elimination import Elimination, Modular
 from sailir_core.arithmetic.rational import Point
 from sailir_core.basis.basis import combination, places
 from sailir_core.errors import InputError
@@ -25,6 +27,7 @@ from sailir_core.sweep.watch import Note, Stats, Watch
 
 MAX_SWEPT = 200_000  # A larger range is taken to reach all the masters of its sectors.
 
+Residues = dict[Target, int]
 Lists = dict[str, list[Target]]  # of masters, by the family of the targets that reach them
 
 
@@ -177,7 +180,10 @@ def _top(master: Target, topology: Topology) -> Place:
 
 def kept_masters(topology: Topology, job: Job, lists: Lists, options: Options, watch: Watch) -> set[Target]:
     """Those that `select_masters_reduction` and `set_zero_sectors` leave."""
-    kept, named = set(job.kept), set(places(topology, job.kept_sectors))
+    kept, named = (
+        {m for own in lists.values() for m in own if str(m) in job.kept},
+        set(places(topology, job.kept_sectors)),
+    )
     for family, place in job.kept_masters:
         if place > len(own := lists.get(family, [])):
             raise InputError(f"select_masters_reduction: {family} has {len(own)} masters, and not {place}", job.source)
@@ -190,7 +196,7 @@ def kept_masters(topology: Topology, job: Job, lists: Lists, options: Options, w
 
 
 def relations_at(topology: Topology, relations: Sequence[Sum], options: Options, watch: Watch) -> list[Sum]:
-    """With the values that are in the family, and without those that say nothing at the chosen dimension."""
+    """With the values that are in the family, and without those that say nothing new at the chosen dimension."""
     values, point = topology.kinematics.values, topology.kinematics.generic_point
     try:
         relations = [Sum(name, tuple((i, x.substituted(values)) for i, x in terms)) for name, terms in relations]
@@ -200,4 +206,5 @@ def relations_at(topology: Topology, relations: Sequence[Sum], options: Options,
     found = solve(
         topology, relations, replace(options, at=at, prime=point.prime, preferred=(), strategy="exact"), watch
     )
-    return [relation for relation, rule in zip(relations, found.reductions, strict=True) if rule.status != "zero"]
+    known, rules = Elimination[Target](Modular(point.prime)), zip(relations, found.reductions, strict=True)
+    return [relation for relation, rule in rules if rule.status == "failed" or known.add(cast(Residues, rule.terms))]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -50,11 +50,7 @@ def load_job(
     if record := _record(parse_yaml(text, str(path)), folder):
         earlier = parse_job(text := read_text(record), topology, read, str(record), exports=False)
         job = replace(job, ordering=earlier.ordering, relations=earlier.relations, symbolic=earlier.symbolic)
-        job.preferred, job.kept_sectors = earlier.preferred, earlier.kept_sectors
-        for family, place in earlier.kept_masters:
-            job.kept += _earlier_masters(record.parent / family / "masters", topology)[place - 1 : place]
-        flags = [*re.findall(rf"^{_FLAG}(\w+)=(.*)", text, re.MULTILINE), *flags]
-        job.further_keys = ["select_masters_reduction"] * job.is_partial
+        job.preferred, flags = earlier.preferred, [*_flags_in(text), *flags]
     if earlier_basis and not job.results:
         # A file that only exports means the basis of the reduction that ran before it.
         lists = dict.fromkeys(
@@ -65,6 +61,21 @@ def load_job(
         job.preferred = merged([*(_earlier_masters(own, topology) for own in lists if own.exists()), job.preferred])
     _apply(flags, job, topology)
     return job, opened
+
+
+def record_text(job: Job, kept: Iterable[Target], path: Path) -> str:
+    """What a later export must know. As in Kira's database, the masters that successive jobs keep add up."""
+    flags = [("set_value", f"{name}={value}") for name, value in job.values.items()]
+    flags += [("integral_ordering", str(job.ordering))] if job.ordering else []
+    if job.is_partial:
+        earlier = _flags_in(read_text(path)) if path.exists() else []
+        flags += [flag for flag in earlier if flag[0] in ("keep", "trim")] + [("keep", str(master)) for master in kept]
+        flags += [("trim", f"{integral.family}:{integral.sector}") for integral in job.kept_sectors]
+    return "".join(f"{_FLAG}{flag}={text}\n" for flag, text in dict.fromkeys(flags)) + job.text
+
+
+def _flags_in(record: str) -> Flags:
+    return re.findall(rf"^{_FLAG}(\w+)=(.*)", record, re.MULTILINE)
 
 
 def _record(root: Node, folder: Path) -> Path | None:
@@ -95,6 +106,9 @@ def _apply(flags: Flags, job: Job, topology: Topology) -> None:
                 if job.ordering not in (None, int(text)):
                     raise InputError(f"it is {text}, but the job has integral_ordering: {job.ordering}")
                 job.ordering = int(text)
+            elif flag == "keep":
+                job.kept.append(text)
+                job.further_keys.append("select_masters_reduction")
             elif flag == "trim":
                 named, sector = (Node(part.strip(), "--trim", 0) for part in text.partition(":")[::2])
                 family = TargetReader(topology, str).family(named)
@@ -108,6 +122,5 @@ def _apply(flags: Flags, job: Job, topology: Topology) -> None:
                         raise InputError(f"{name} is {job.values[name]} already, here or in the reduction before")
                     if name == unit and value != 1:
                         raise InputError(f"{name} is the symbol_to_replace_by_one, so it cannot be {value}")
-        job.text = f"{_FLAG}{flag}={' '.join(text.split())}\n{job.text}"
     if job.symbolic:
         job.values = {}

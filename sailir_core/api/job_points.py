@@ -85,6 +85,7 @@ class _Solver:
     def solve(self, points: Sequence[Values], prime: int) -> list[Residues]:
         if isinstance(self.topology, UserSystem):
             return run_system(lambda own: [system_residues(own, at, prime) for at in points], self.topology, *self.rest)
+        points = [{symbol: at[symbol] for symbol in self.topology.kinematics.field.symbols} for at in points]
         if prime < PRIME_LIMIT and len(points) >= LANES:
             with suppress(InputError):  # At a special point, a sweep can go another way.
                 return self._replayed(self.tape(), points, prime)

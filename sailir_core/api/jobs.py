@@ -18,7 +18,7 @@ from sailir_core.api.job_basis import (
     without_notes,
 )
 from sailir_core.api.job_equations import EQUATIONS, amplitude_files, equation_files, set_aside_equations
-from sailir_core.api.job_loading import COMBINATIONS, RECORD
+from sailir_core.api.job_loading import COMBINATIONS, RECORD, record_text
 from sailir_core.api.job_points import check_points, points_files
 from sailir_core.api.reducing import Options, fixed_values
 from sailir_core.arithmetic.rational import Rational
@@ -117,15 +117,13 @@ class JobRun:
     def write(self, folder: Path) -> list[str]:
         """Finds what else the job asks for, and writes its files where Kira would. Returns a line about each."""
         job, arguments = self.job, (self.job, self.topology, self.options, without_notes(self._watch))
-        lines = _write(_rule_files(job, self._given, self.result, self.masters, self.options), job, folder)
-        lines += _write(
-            chain(points_files(*arguments), amplitude_files(job, self.topology, self.options)), None, folder
-        )
+        lines = _write(_rule_files(job, self._given, self.result, self.masters, self.options, folder), folder)
+        lines += _write(chain(points_files(*arguments), amplitude_files(job, self.topology, self.options)), folder)
         if job.equations and job.results:
             if self.failed:
                 raise InputError(f"no equations are written, since {self.failed[0]} was not reduced")
             files = dict(equation_files(*arguments, merged(self.masters.values())))
-            lines += set_aside_equations([folder / path for path in files]) + _write(files.items(), None, folder)
+            lines += set_aside_equations([folder / path for path in files]) + _write(files.items(), folder)
         return lines
 
 
@@ -144,21 +142,15 @@ def write_job(job: Job, topology: Topology, result: Result, folder: Path) -> lis
     masters = defaultdict[str, set[Target]](set)
     for reduction in result.reductions:
         masters[home_of(reduction.target, topology)].update(reduction.terms)
-    return _write(_rule_files(job, topology, result, in_order(masters, topology, job), Options()), job, folder)
+    return _write(_rule_files(job, topology, result, in_order(masters, topology, job), Options(), folder), folder)
 
 
-def _write(files: Files, recorded: Job | None, folder: Path) -> list[str]:
-    lines, written = [], set()
-    for path, pieces in files:
-        old = write_keeping(folder / path, pieces)
-        lines.append(f"wrote {folder / path}" + (f"; the earlier file is now {old.name}" if old else ""))
-        written.add(path)
-    if recorded and recorded.results and "masters.final" in recorded.lists and recorded.results / RECORD not in written:
-        (folder / recorded.results / RECORD).unlink(missing_ok=True)
-    return lines
+def _write(files: Files, folder: Path) -> list[str]:
+    kept = {folder / path: write_keeping(folder / path, pieces) for path, pieces in files}
+    return [f"wrote {path}" + (f"; the earlier file is now {old.name}" if old else "") for path, old in kept.items()]
 
 
-def _rule_files(job: Job, topology: Topology, result: Result, masters: Lists, options: Options) -> Files:
+def _rule_files(job: Job, topology: Topology, result: Result, masters: Lists, options: Options, folder: Path) -> Files:
     yield from _exports(job, topology, result)
     if not job.results:
         return
@@ -168,9 +160,12 @@ def _rule_files(job: Job, topology: Topology, result: Result, masters: Lists, op
             yield job.results / home / name, write_masters(listed)
     if job.lists and (sums := [master for master in merged(masters.values()) if isinstance(master, Sum)]):
         yield job.results / COMBINATIONS, [targets_text(sums)]
-    changed = job.relations or job.values or job.is_partial or isinstance(topology, UserSystem)
-    if changed and "masters.final" in job.lists:
-        yield job.results / RECORD, [job.text]
+    if "masters.final" in job.lists:
+        record, kept = job.results / RECORD, (m for m in merged(masters.values()) if m not in options.vanishing)
+        if job.relations or job.values or job.is_partial or isinstance(topology, UserSystem):
+            yield record, [record_text(job, kept, folder / record)]
+        else:
+            (folder / record).unlink(missing_ok=True)
     for family in topology.families.values() if job.zero_sectors else ():
         if family.size <= MAX_LINES_LISTED:
             zeros = ",".join(str(sector) for sector in range(2**family.size) if sectors(family).is_zero(sector))

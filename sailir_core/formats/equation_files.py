@@ -10,7 +10,7 @@ import numpy as np
 from sailir_core.arithmetic.rational import Field, Rational
 from sailir_core.errors import InputError
 from sailir_core.family.family import Family, Kinematics, Line, Topology
-from sailir_core.family.integral import MAX_LINES, Combination, Integral, Sum
+from sailir_core.family.integral import MAX_LINES, Combination, Integral, Sum, Target
 from sailir_core.formats.coefficient_text import coefficient_text
 from sailir_core.formats.export.common import kira_rules
 from sailir_core.formats.expression import NAME, RationalReader, quoted
@@ -78,7 +78,7 @@ def parse_system(files: Iterable[tuple[Iterable[str], str]], config: Topology | 
         raise InputError("the system has no equation")
     if len({integral.family == WEIGHTS for integral in integrals}) > 1:
         raise InputError("the system mixes integrals with the numbers of weight notation")
-    kinematics = config.kinematics if config else _kinematics(texts)
+    kinematics = _kinematics(texts, config)
     scalars, factors = RationalReader(kinematics.field), []
     for text, (_, source, number) in texts.items():
         with located(source, number):
@@ -107,11 +107,14 @@ def _integral(name: str, sizes: dict[str, int]) -> Integral:
     return integral
 
 
-def _kinematics(coefficients: Iterable[str]) -> Kinematics:
-    symbols = sorted({name for text in coefficients for name in re.findall(NAME, text)} - {"d"})
+def _kinematics(coefficients: Iterable[str], config: Topology | None) -> Kinematics:
+    met = sorted({name for text in coefficients for name in re.findall(NAME, text)}, key=lambda s: (s != "d", s))
+    symbols = list(dict.fromkeys([*(config.kinematics.field.symbols if config else ()), *met])) or ["d"]
     if len(symbols) > MAX_INVARIANTS:
         raise InputError(f"the system has {len(symbols)} symbols; the limit is {MAX_INVARIANTS}")
-    return Kinematics(Field(["d", *symbols]), dict.fromkeys(symbols, 0), (), ())
+    if config:
+        return Kinematics(Field(symbols), config.kinematics.dimensions, (), (), config.kinematics.unit)
+    return Kinematics(Field(symbols), {}, (), ())
 
 
 def write_rules(result: Result) -> Iterator[str]:
@@ -120,8 +123,12 @@ def write_rules(result: Result) -> Iterator[str]:
         yield f"# modulo {result.prime}\n"
     for rule in kira_rules(result):
         if rule.status != "failed":
-            terms = "".join(f"{master}*({coefficient_text(value)})\n" for master, value in rule.terms.items())
-            yield f"{rule.target}*(-1)\n{terms}\n"
+            terms = "".join(f"{_named(master)}*({coefficient_text(value)})\n" for master, value in rule.terms.items())
+            yield f"{_named(rule.target)}*(-1)\n{terms}\n"
+
+
+def _named(target: Target) -> object:
+    return target.indices[0] if isinstance(target, Integral) and target.family == WEIGHTS else target
 
 
 def write_equations(equations: Iterable[Iterable[tuple[object, Rational]]]) -> Iterator[str]:

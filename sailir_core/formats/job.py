@@ -36,7 +36,7 @@ class Job:
     values: dict[str, Fraction] = field(default_factory=dict)  # of `--set_value`
     symbolic: bool = False  # whether those are only meant for choosing equations
     kept_masters: list[tuple[str, int]] = field(default_factory=list)  # as places in a family's list, from 1
-    kept: list[Target] = field(default_factory=list)  # the same, where an earlier job made that list
+    kept: list[str] = field(default_factory=list)  # the same by name, from the jobs before one that only exports
     kept_sectors: list[Integral] = field(default_factory=list)
     results: PurePath | None = None  # where the lists of masters go, unless the file only exports
     lists: list[str] = field(default_factory=list)  # their names

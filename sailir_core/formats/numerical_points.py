@@ -12,7 +12,7 @@ from sailir_core.errors import InputError
 from sailir_core.family.family import Kinematics
 from sailir_core.formats.export.common import names_in
 from sailir_core.formats.export.mathematica import mathematica_names
-from sailir_core.formats.expression import RationalReader, quoted
+from sailir_core.formats.expression import NAME, quoted
 from sailir_core.formats.input_file import located
 from sailir_core.reduction.result import Result
 
@@ -29,7 +29,7 @@ class Points(NamedTuple):
 
 def parse_points(text: str, source: str, kinematics: Kinematics, per_file: int) -> Points:
     """Blocks of a line `prime P`, a line of symbols, and a line of values for each point."""
-    reader, by_prime = RationalReader(kinematics.field), dict[int, list[dict[str, Fraction]]]()
+    by_prime = dict[int, list[dict[str, Fraction]]]()
     prime, symbols, named = 0, list[str](), False
     for number, line in enumerate(text.splitlines(), 1):
         if not (words := line.partition("#")[0].split()):
@@ -38,8 +38,8 @@ def parse_points(text: str, source: str, kinematics: Kinematics, per_file: int) 
             if words[0] == "prime" or not prime:
                 prime, named = _prime(words), False
             elif not named:
-                for word in words:
-                    reader.symbol(word)
+                if not all(re.fullmatch(NAME, word) for word in words):
+                    raise InputError(f"expected a line of symbols, but found {quoted(line)}")
                 if len(set(words)) < len(words) or words != (symbols or words):
                     raise InputError("every block must name the same symbols, each once and in the same order")
                 symbols, named = words, True

@@ -171,11 +171,23 @@ def test_a_relation_that_the_identities_imply_at_the_point_changes_nothing(kira,
     assert exported(bubble) == expected
 
 
-def test_relations_that_become_dependent_at_the_point_give_no_limit(kira, bubble):
-    relations = "bubble[1,1]*(1)\nbubble[1,0]*(d)\n\nbubble[1,1]*(1)\nbubble[1,0]*(7)"
-    run = kira(bubble, "jobs.yaml", "-sd=7", files=job_with("extra_relations: relation", relation=relations))
+def test_relations_that_become_dependent_at_a_point_give_no_limit(kira, bubble):
+    """Together they would set both masters to zero."""
+    files = {"relation": "bubble[1,1]*(1)\nbubble[1,0]*(d)\n\nbubble[1,1]*(1)\nbubble[1,0]*(7)"}
+    kira(bubble, "jobs.yaml", "-sd=7", files=job_with("extra_relations: relation", **files))
+    assert exported(bubble) == {"bubble[2,1]": {"bubble[1,0]": value("(28+5/(2*m2))/(s-4*m2)")}}
+    files |= {"jobs.yaml": jobs(reducing("extra_relations: relation, numerical_points: points"))}
+    run = kira(bubble, files=files | {"points": "prime 1009\nd s m2\n7 1 1"})
     assert run.status == 2
     assert "with these extra relations, a step divides by zero at d=7" in run.err
+
+
+def test_the_masters_that_successive_jobs_keep_add_up_in_a_later_export(kira, bubble):
+    for place in (1, 2):
+        kira(bubble, files=job_with(f"select_masters_reduction: [[bubble, [{place}]]]"))
+        assert len(exported(bubble)["bubble[2,1]"]) == 1
+    kira(bubble, "export.yaml", files={"export.yaml": jobs(MATH)})
+    assert exported(bubble) == {"bubble[2,1]": RULE}
 
 
 def test_no_certificate_is_begun_for_a_job_with_relations(sailir, kira, bubble):

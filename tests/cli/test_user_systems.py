@@ -130,3 +130,14 @@ def test_a_bad_system_is_refused(kira, tmp_path, system, message):
     run = kira(tmp_path, files=CHAIN | solving("system") | {"system": system})
     assert run.status == 2
     assert message in run.err
+
+
+def test_weights_may_be_long_and_are_exported_as_numbers(kira, tmp_path):
+    high, job = (
+        2**100,
+        jobs(f"{OWN}: {{input_system: system, preferred_masters: basis}}", "kira2file: {target: [[list]]}"),
+    )
+    files = {"jobs.yaml": job, "system": f"5 * (x)\n{high} * (-1)\n\n5*1\n4*-2", "list": f"4\n5\n{high}", "basis": "5"}
+    assert kira(tmp_path, files=files).status == 0
+    written = (tmp_path / "results" / "Tuserweight" / "kira_list.kira").read_text()
+    assert written == f"4*(-1)\n5*(1/2)\n\n{high}*(-1)\n5*(x)\n\n"
