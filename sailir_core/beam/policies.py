@@ -1,14 +1,11 @@
 """What a beam search asks of a policy, and the policies that need no model."""
 
-from collections.abc import Sequence
 from zlib import crc32
 
 import numpy as np
 
 from sailir_core.arithmetic.rational import Point
-from sailir_core.beam.features import OBSTACLES, TOP_DOTS, TOP_RANK, View
-
-PAPER_ACTIONS = 900  # in a view
+from sailir_core.beam.features import OBSTACLES, TOP_DOTS, TOP_RANK, Views
 
 
 class Policy:
@@ -19,7 +16,8 @@ class Policy:
     reads_lower_terms = False
     point: Point | None = None  # where it reads coefficients, if it does
 
-    def logits(self, views: Sequence[View]) -> list[np.ndarray]:
+    def logits(self, views: Views) -> np.ndarray:
+        """[view, action]. Those of the padding do not matter."""
         raise NotImplementedError
 
 
@@ -29,17 +27,20 @@ class NaivePolicy(Policy):
     def __init__(self, name: str, *features: int) -> None:
         self.name, self.features = name, list(features)
 
-    def logits(self, views: Sequence[View]) -> list[np.ndarray]:
-        digits = 256 ** np.arange(len(self.features))[::-1]
-        return [-2.0 * np.unique(view.actions[:, self.features] @ digits, return_inverse=True)[1] for view in views]
+    def logits(self, views: Views) -> np.ndarray:
+        costs = views.actions[..., self.features] @ 1024 ** np.arange(len(self.features))[::-1]
+        places = np.zeros(costs.shape)
+        for own, cost, count in zip(places, costs, views.counts, strict=True):
+            own[:count] = np.unique(cost[:count], return_inverse=True)[1]
+        return -2 * places
 
 
 class RandomPolicy(Policy):
     name = "random"
 
-    def logits(self, views: Sequence[View]) -> list[np.ndarray]:
-        # Seeded by the view, so that a run is repeatable on any number of threads.
-        return [np.random.default_rng(crc32(view.actions.tobytes())).gumbel(size=len(view.rows)) for view in views]
+    def logits(self, views: Views) -> np.ndarray:
+        # Seeded by the views, so that a run is repeatable on any number of threads.
+        return np.random.default_rng(crc32(views.actions.tobytes())).gumbel(size=views.rows.shape)
 
 
 # The paper's Tables 3 and 4.

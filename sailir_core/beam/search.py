@@ -1,74 +1,58 @@
 """Beam search over an episode. The policy only proposes actions; the algebra is exact whatever it says."""
 
+import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from flint import nmod_mat
 
-from sailir_core.beam.features import OBSTACLES, SUMMED_DOTS, SUMMED_RANK, TOP_DOTS, TOP_RANK, View, view
+from sailir_core.beam.features import OBSTACLES, SUMMED_DOTS, SUMMED_RANK, TOP_DOTS, TOP_RANK, Views, view
 from sailir_core.beam.policies import Policy
 from sailir_core.beam.search_space import SearchSpace
-from sailir_core.beam.search_state import SearchState
-from sailir_core.episode.plan import Action, BeamEntry, Choice, Deliberation, Plan
+from sailir_core.beam.search_state import States
+from sailir_core.episode.plan import ENTRY, Plan
 
 SHOWN_CHOICES = 5
 SHOWN_STATES = 8
+RESULT = SUMMED_RANK + 2  # the first features of an action, which describe the expression that it leaves
 
 
-@dataclass(eq=False)
-class Node:
-    """A state, known by the action that leads to it. It is worked out only if a beam keeps it."""
+class Children(NamedTuple):
+    """States, known by the actions that lead to them. They are worked out only if a beam keeps them."""
 
-    parent: "Node | None"
-    view: View
-    log_probabilities: np.ndarray  # of every action in the view
-    action: int
-    score: float
-    features: list[int]
-    state: SearchState | None = None
+    view: np.ndarray
+    action: np.ndarray
+    score: np.ndarray  # the summed log-probability of the path
+    results: np.ndarray  # [child, RESULT]
 
-    @property
-    def weight(self) -> tuple[int, int]:
-        """The dots and rank of the highest term, less the origin's."""
-        return self.features[TOP_DOTS], self.features[TOP_RANK]
-
-    @property
-    def size(self) -> int:
-        return self.features[OBSTACLES]
-
-    def is_finished(self) -> bool:
-        return self.weight < (0, 0)
-
-    def path(self) -> list["Node"]:
-        return [*self.parent.path(), self] if self.parent else [self]
-
-    def played(self) -> SearchState:
-        if self.state is None:
-            self.state = self.view.space.play(self.view.state, self.view.target, self.view.rows[self.action])
-        return self.state
+    def of(self, chosen: np.ndarray) -> "Children":
+        return Children(self.view[chosen], self.action[chosen], self.score[chosen], self.results[chosen])
 
 
-def by_likelihood(node: Node) -> tuple[float, ...]:
-    return (0.1 * node.size - node.score,)
+# Given the origin's (r, s), the keys by which children are sorted, the first of them deciding.
+Ranking = Callable[[Children, tuple[int, int]], Sequence[np.ndarray]]
 
 
-def by_top_weight(node: Node) -> tuple[float, ...]:
-    return *node.weight, node.size, -node.score
+def by_likelihood(children: Children, weight: tuple[int, int]) -> Sequence[np.ndarray]:
+    return [0.1 * children.results[:, OBSTACLES] - children.score]
 
 
-def by_total_weight(node: Node) -> tuple[float, ...]:
-    (r, s), size = node.view.space.weight, node.size
-    return r * size + node.features[SUMMED_DOTS], s * size + node.features[SUMMED_RANK], size, -node.score
+def by_top_weight(children: Children, weight: tuple[int, int]) -> Sequence[np.ndarray]:
+    return [*children.results.T[[TOP_DOTS, TOP_RANK, OBSTACLES]], -children.score]
+
+
+def by_total_weight(children: Children, weight: tuple[int, int]) -> Sequence[np.ndarray]:
+    size, dots, rank = children.results.T[[OBSTACLES, SUMMED_DOTS, SUMMED_RANK]].astype(int)
+    return [weight[0] * size + dots, weight[1] * size + rank, size, -children.score]
 
 
 class Beams(NamedTuple):
     """One beam of `width` states for each ranking."""
 
     width: int
-    rankings: tuple[Callable[[Node], tuple[float, ...]], ...] = (by_likelihood,)
-    published: bool = False  # every term of the top weight is tried as the target, and equal states are not merged
+    rankings: tuple[Ranking, ...] = (by_likelihood,)
+    published: bool = False  # every term of the top weight is tried as the target, and like states are not merged
 
 
 class Found(NamedTuple):
@@ -76,95 +60,124 @@ class Found(NamedTuple):
     steps: int  # the length of the winning path, or of the search if there is none
 
 
-def beam_search(
-    space: SearchSpace, policy: Policy, beams: Beams, max_steps: int, excess: Callable[[Plan], float] = lambda _: 0
-) -> Found:
-    """Looks for a plan that lowers the space's origin. Only a plan whose `excess` is not positive will do.
+class Generation(NamedTuple):
+    """What a step leaves behind for the record."""
 
-    Of those found in one step, the one with the least excess wins, and then the likeliest.
-    """
-    children = [_expand(space, policy, beams, [None])[None]] + [[] for _ in beams.rankings[1:]]
-    generations: list[list[Node]] = []
-    while len(generations) < max_steps and any(children):
-        kept: list[list[Node]] = []
-        for ranking, own in zip(beams.rankings, children, strict=True):
-            candidates = own or [child for child in children[0] if not kept or child not in kept[0]]
-            kept.append(_best(candidates, ranking, beams))
-        generations.append([node for beam in kept for node in beam])
-        offers: list[tuple[float, float, int, Plan, Node]] = []
-        for node in filter(Node.is_finished, generations[-1]):
-            plan = Plan.of(space.origin, _needed_actions(space, node.played()), policy.name)
-            offers.append((excess(plan), -node.score, len(offers), plan, node))
-        if offers and min(offers)[0] <= 0:
-            *_, plan, winner = min(offers)
-            return Found(plan.with_search(map(_deliberation, winner.path(), generations)), len(generations))
-        if len(generations) < max_steps:
-            offspring = _expand(space, policy, beams, [node for node in generations[-1] if not node.is_finished()])
-            children = [[child for node in beam for child in offspring.get(node, ())] for beam in kept]
+    asked: np.ndarray  # of its `Views`
+    rows: np.ndarray
+    logs: np.ndarray  # [view, action]: log-probabilities
+    best: np.ndarray  # [view, place]: the actions, likeliest first
+    kept: Children
+
+
+def beam_search(space: SearchSpace, policy: Policy, beams: Beams, max_steps: int) -> Found:
+    """Looks for a plan that lowers the space's origin. Of those found in one step, the likeliest wins."""
+    states, scores, beam_of, generations = space.start(), np.zeros(1), np.zeros(1, np.int64), list[Generation]()
+    while len(generations) < max_steps:
+        views = view(space, states, _targets(space, states, beams), policy.limit)
+        # If the seeds hold a plan, some row holds each term of any state. So one dead end shows that there is none.
+        if not (views.counts.any() if beams.published else views.counts.all()):
+            break
+        logits = np.where(views.present, policy.logits(views), -1e9)
+        logits -= logits.max(1, keepdims=True)
+        logs = logits - np.log(np.exp(logits).sum(1, keepdims=True))
+        best = np.argsort(-logs, 1, kind="stable")
+        children = _children(views, logs, best, scores, beams)
+        chosen = _chosen(children, beam_of[views.asked[children.view, 0]], space.weight, beams)
+        kept, beam_of = children.of(np.concatenate(chosen)), np.repeat(range(len(chosen)), [*map(len, chosen)])
+        generations.append(Generation(views.asked, views.rows, logs, best, kept))
+        if (finished := _finished(space, kept)).any():
+            winner = int(np.argmax(np.where(finished, kept.score, -np.inf)))
+            return Found(_plan(space, generations, winner, policy.name), len(generations))
+        actions = np.column_stack([views.asked[kept.view], views.rows[kept.view, kept.action]])
+        states, scores = space.play(states, actions), kept.score
     return Found(None, len(generations))
 
 
-def _expand(
-    space: SearchSpace, policy: Policy, beams: Beams, nodes: Sequence[Node | None]
-) -> dict[Node | None, list[Node]]:
-    """Each node's children by the policy's best actions. None is the start."""
-    asked = []
-    for node in nodes:
-        state = node.played() if node else space.start()
-        targets = state.obstacles.tolist()
-        weights = space.pool.columns[targets][["dots", "rank"]].tolist() if beams.published else []
-        targets = targets[: weights.count(weights[0]) if beams.published else 1]
-        views = (view(space, state, target, policy.limit) for target in targets)
-        asked += [(node, seen, max(1, beams.width // len(targets))) for seen in views if len(seen.rows)]
-    offspring: dict[Node | None, list[Node]] = {node: [] for node in nodes}
-    answers = policy.logits([seen for _, seen, _ in asked]) if asked else []
-    for (node, seen, count), logits in zip(asked, answers, strict=True):
-        logs = logits - np.logaddexp.reduce(logits)
-        for action in np.argsort(-logs, kind="stable")[:count].tolist():
-            score = (node.score if node else 0.0) + float(logs[action])
-            offspring[node].append(Node(node, seen, logs, action, score, seen.actions[action].tolist()))
-    return offspring
+def _targets(space: SearchSpace, states: States, beams: Beams) -> np.ndarray:
+    """[view, 2]: each state with its highest term or, as published, with every term of that one's weight."""
+    first, stop, columns = states.starts[:, 0], states.starts[:, 1], states.terms["column"]
+    if not beams.published:
+        return np.column_stack([np.arange(len(first)), columns[first]])
+    places = first[:, None] + np.arange((stop - first).max())
+    terms = columns[np.minimum(places, stop[:, None] - 1)]
+    dots, rank = space.pool.columns["dots"][terms], space.pool.columns["rank"][terms]
+    state, place = np.nonzero((places < stop[:, None]) & (dots == dots[:, :1]) & (rank == rank[:, :1]))
+    return np.column_stack([state, terms[state, place]])
 
 
-def _best(candidates: list[Node], ranking: Callable[[Node], tuple[float, ...]], beams: Beams) -> list[Node]:
-    if beams.published:
-        return sorted(candidates, key=ranking)[: beams.width]
-    distinct: dict[bytes, Node] = {}
-    for node in sorted(candidates, key=ranking):
-        state = node.played()
-        distinct.setdefault(state.obstacles.tobytes() + state.values[: state.starts[1]].tobytes(), node)
-        if len(distinct) == beams.width:
-            break
-    return list(distinct.values())
+def _children(views: Views, logs: np.ndarray, best: np.ndarray, scores: np.ndarray, beams: Beams) -> Children:
+    """By the likeliest actions. The views of one state share its children."""
+    state = views.asked[:, 0]
+    shares = np.maximum(1, beams.width // np.bincount(state)[state]) if beams.published else beams.width
+    seen, place = np.nonzero(np.arange(best.shape[1]) < np.minimum(views.counts, shares)[:, None])
+    action = best[seen, place]
+    return Children(seen, action, scores[state[seen]] + logs[seen, action], views.actions[seen, action, :RESULT])
 
 
-def _needed_actions(space: SearchSpace, state: SearchState) -> tuple[Action, ...]:
-    """The actions played that have a share in the origin's rule. A detour that was undone has none."""
-    count, prime = len(state.played), space.pool.numbers.modulus.prime
-    place = {column: k for k, column in enumerate(state.eliminated.tolist())}
-    matrix, origin = nmod_mat(count, count, prime), nmod_mat(count, 1, prime)
-    for k, row in enumerate(state.played):
-        first, end = space.pool.rows["start"][row : row + 2]
-        for _, column, value, _ in space.pool.entries[first:end].tolist():
+def _chosen(children: Children, beam_of: np.ndarray, weight: tuple[int, int], beams: Beams) -> list[np.ndarray]:
+    """The children that each beam keeps. One that has none of its own takes what the first beam left."""
+    chosen: list[np.ndarray] = []
+    for beam, ranking in enumerate(beams.rankings):
+        order = np.lexsort(ranking(children, weight)[::-1])
+        if not beams.published:  # Equal counts nearly always mean equal expressions.
+            distinct: dict[bytes, int] = {}
+            for child in order.tolist():
+                distinct.setdefault(children.results[child].tobytes(), child)
+                if len(distinct) == beams.width:
+                    break
+            chosen.append(np.array([*distinct.values()]))
+        elif (beam_of == beam).any() or not chosen:
+            chosen.append(order[beam_of[order] == beam][: beams.width])
+        else:
+            chosen.append(order[(beam_of[order] == 0) & ~np.isin(order, chosen[0])][: beams.width])
+    return chosen
+
+
+def _finished(space: SearchSpace, children: Children) -> np.ndarray:
+    if space.floor != "none":
+        return children.results[:, OBSTACLES] == 0
+    dots, rank = children.results.T[[TOP_DOTS, TOP_RANK]]
+    return (dots < 0) | (dots == 0) & (rank < 0)
+
+
+def _plan(space: SearchSpace, generations: list[Generation], winner: int, finder: str) -> Plan:
+    """From the path that ends in the last generation's child `winner`. The record is a `Deliberation` for each step."""
+    (r, s), columns, rows, steps = space.weight, list[int](), list[int](), []
+    for asked, shown_rows, logs, best, kept in reversed(generations):
+        seen = kept.view[winner]
+        shown = [kept.action[winner], *best[seen, :SHOWN_CHOICES].tolist()]
+        chances = np.exp(logs[seen, shown]).tolist()
+        results = kept.results[:, [OBSTACLES, TOP_DOTS, TOP_RANK]].tolist()
+        beam = [
+            (round(score, 3), (r + dots, s + rank) if size else (r, s), size, k == winner)
+            for k, (score, (size, dots, rank)) in enumerate(zip(kept.score.tolist(), results, strict=True))
+            if k < SHOWN_STATES or k == winner
+        ]
+        steps.append((len(rows), [round(c, 4) for k, c in enumerate(chances) if c or not k], beam))
+        winner, column = asked[seen].tolist()
+        columns.append(column)
+        rows += shown_rows[seen, shown].tolist()
+    table, offsets = space.table(np.array(rows)), (space.indices(columns) - space.origin).tolist()
+    actions, search = [(identity, offset) for identity, *offset in table.tolist()], []
+    for offset, (first, chances, beam) in zip(offsets, steps, strict=True):
+        taken, *choices = zip(actions[first : first + len(chances)], chances, strict=True)
+        search.append((offset, taken, choices, beam))
+    played = [first for first, *_ in steps][::-1]
+    needed = np.array(played)[_are_needed(space, columns[::-1], [rows[first] for first in played])]
+    return Plan(
+        space.origin, table[needed].astype(ENTRY).tobytes(), finder, json.dumps(search[::-1], separators=(",", ":"))
+    )
+
+
+def _are_needed(space: SearchSpace, eliminated: list[int], played: list[int]) -> list[bool]:
+    """Whether each row played has a share in the origin's rule. A detour that was undone has none."""
+    count, (*_, rows, entries, _, modulus) = len(played), space.pool
+    place, starts = {column: k for k, column in enumerate(eliminated)}, rows["start"]
+    matrix, origin = nmod_mat(count, count, modulus.prime), nmod_mat(count, 1, modulus.prime)
+    for k, row in enumerate(played):
+        for value, _, column, _ in entries[starts[row] : starts[row + 1]].tolist():
             if column in place:
                 matrix[place[column], k] = value
     origin[0, 0] = 1  # It was eliminated first.
-    shares = matrix.solve(origin).entries()
-    return tuple(space.action(row) for row, share in zip(state.played, shares, strict=True) if share != 0)
-
-
-def _deliberation(node: Node, beam: list[Node]) -> Deliberation:
-    def choice(action: int) -> Choice:
-        return Choice(space.action(node.view.rows[action]), round(float(np.exp(node.log_probabilities[action])), 4))
-
-    def entry(other: Node) -> BeamEntry:
-        dots, rank = other.weight if other.size else (0, 0)
-        return BeamEntry(round(other.score, 3), (r + dots, s + rank), other.size, other is node)
-
-    space = node.view.space
-    r, s = space.weight
-    best = np.argsort(-node.log_probabilities, kind="stable")[:SHOWN_CHOICES]
-    shown = [other for k, other in enumerate(beam) if k < SHOWN_STATES or other is node]
-    return Deliberation(
-        space.offset(node.view.target), choice(node.action), tuple(map(choice, best)), tuple(map(entry, shown))
-    )
+    return [share != 0 for share in matrix.solve(origin).entries()]

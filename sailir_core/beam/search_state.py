@@ -1,124 +1,156 @@
-"""One state of a beam search, and the kernels that play an action on it, like `episode/plain_episode.py`."""
+"""The states of a beam search, and the kernels that play actions on them, like `episode/plain_episode.py`."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from sailir_core.arithmetic.kernels import kernel, lean
+from sailir_core.arithmetic.kernels import lean
 from sailir_core.arithmetic.montgomery import Modulus, add, invert, mul, negate
-from sailir_core.beam.equation_pool import NONE, EquationPool, surround
+from sailir_core.beam.equation_pool import MET, NONE, VALID, EquationPool, Stencil, record, surround
 from sailir_core.episode.keys import is_above
 
+MOVE = record("eliminated", "row")  # a column, and the row that was solved for it
+SUMMAND = record("column", wide=("value",))
+# Numba would compile a kernel again for each plain int that it is given.
+OFF, ON, EMPTY = np.array([0, 1, 0])
 
-class SearchState(NamedTuple):
-    """Sums of a pool's columns. Sum 0 is the expression, highest term first, and sum k + 1 replaces `eliminated[k]`.
 
+class States(NamedTuple):
+    """Some states with equally many steps. Each is a list of sums of a pool's columns.
+
+    Sum 0 is the expression, highest term first, and sum k + 1 replaces the column that step k eliminated.
     No sum holds an eliminated column or a zero value.
     """
 
-    eliminated: np.ndarray  # [step]: a column
-    played: np.ndarray  # [step]: the row that was solved for it
-    starts: np.ndarray  # [sum + 1]: where each sum begins in the next two
-    columns: np.ndarray
-    values: np.ndarray
+    moves: np.ndarray  # [state, step] of MOVE
+    starts: np.ndarray  # [state, sum + 1]: where each sum begins in `terms`
+    terms: np.ndarray  # of SUMMAND
 
-    @property
-    def obstacles(self) -> np.ndarray:
-        return self.columns[: self.starts[1]]
+    def obstacles(self, state: int = 0) -> np.ndarray:
+        return self.terms["column"][self.starts[state, 0] : self.starts[state, 1]]
 
 
 @lean
-def gather(total: np.ndarray, met: np.ndarray, count: int, place: int, value: int, modulus: Modulus) -> int:
-    """Adds to a sparse sum, whose `total` is NONE except at the first `count` places in `met`. Gives the new count."""
-    if total[place] == NONE:
-        total[place], met[count] = 0, place
-        count += 1
-    total[place] = add(total[place], value, modulus)
+def gather(items: np.ndarray, met: np.ndarray, count: int, place: int, value: int, modulus: Modulus) -> int:
+    """Adds to a sparse sum of rows or columns, which are the first `count` in `met`. Gives the new count."""
+    item = items[place]
+    if item.total == NONE:
+        item.total, met[count] = value, place
+        return count + 1
+    item.total = add(item.total, value, modulus)
     return count
 
 
-@kernel
-def valid_rows(pool: EquationPool, state: SearchState, target: int) -> np.ndarray:
-    """The rows that hold the column `target` once the history is put in, direct ones first. Adds the seeds needed."""
-    modulus = pool.numbers.modulus
-    holders = [(target, modulus.one)]
-    for step, column in enumerate(state.eliminated):
-        for at in range(state.starts[step + 1], state.starts[step + 2]):
-            if state.columns[at] == target:
-                holders.append((column, state.values[at]))
-    for column, _ in holders:
-        surround(pool, column)
-    total, met, count = np.full(pool.used[0].rows, NONE), np.empty(pool.used[0].rows, np.int64), 0
-    for column, share in holders:
-        at = pool.columns[column].last_entry
-        while at != NONE:
-            entry = pool.entries[at]
-            count, at = gather(total, met, count, entry.row, mul(share, entry.value, modulus), modulus), entry.previous
-    return np.array([row for row in met[:count] if total[row]])
-
-
-@kernel
-def workspace(pool: EquationPool, state: SearchState) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Three arrays by column: the number of the sum that replaces it (or 0), and an empty sum for `gather`."""
-    size = pool.used[0].columns
-    replacement = np.zeros(size, np.int64)
-    for step, column in enumerate(state.eliminated):
-        replacement[column] = step + 1
-    return replacement, np.full(size, NONE), np.empty(size, np.int64)
+@lean
+def share_of(terms: np.ndarray, start: int, stop: int, column: int) -> int:
+    for at in range(start, stop):
+        if terms[at].column == column:
+            return terms[at].value
+    return 0
 
 
 @lean
-def entries_of(pool: EquationPool, row: int) -> range:
-    return range(pool.rows[row].start, pool.rows[row + 1].start)
+def valid_rows(pool: EquationPool, stencil: Stencil, states: States, state: int, target: int) -> int:
+    """Lists in VALID the rows that hold a column once the history is put in, direct ones first, and counts them."""
+    starts, rows, valid, modulus, count, kept = (
+        states.starts[state],
+        pool.rows,
+        pool.lists[VALID],
+        pool.modulus,
+        EMPTY,
+        0,
+    )
+    for step in range(-1, states.moves.shape[1]):
+        column, share = target, modulus.one
+        if step >= 0:
+            column = states.moves[state, step].eliminated
+            share = share_of(states.terms, starts[step + 1], starts[step + 2], target)
+        if share:
+            surround(pool, stencil, column)
+            at = pool.columns[column].last_entry
+            while at != NONE:
+                entry = pool.entries[at]
+                count = gather(rows, valid, count, entry.row, mul(share, entry.value, modulus), modulus)
+                at = entry.previous
+    for at in range(count):
+        row, valid[kept] = rows[valid[at]], valid[at]
+        kept, row.total = kept + (row.total != 0), NONE
+    return kept
 
 
 @lean
-def rewrite(pool: EquationPool, state: SearchState, row: int, work: tuple[np.ndarray, ...]) -> int:
-    """Gathers a row, with the history put in, in the empty sum of a `workspace`. Gives the count of columns met."""
-    (replacement, total, met), modulus, count = work, pool.numbers.modulus, 0
-    for place in entries_of(pool, row):
+def mark(columns: np.ndarray, moves: np.ndarray, on: int) -> None:
+    """Gives each column that a state eliminated the number of the sum that replaces it, or takes that away."""
+    for step in range(len(moves)):
+        columns[moves[step].eliminated].replacement = on * (step + 1)
+
+
+@lean
+def rewrite(pool: EquationPool, starts: np.ndarray, terms: np.ndarray, row: int) -> int:
+    """Gathers a row's columns in MET, with the history of the marked state put in. Gives their count."""
+    columns, met, modulus, count = pool.columns, pool.lists[MET], pool.modulus, EMPTY
+    for place in range(pool.rows[row].start, pool.rows[row + 1].start):
         entry = pool.entries[place]
-        number = replacement[entry.column]
+        number = columns[entry.column].replacement
         if number:
-            for at in range(state.starts[number], state.starts[number + 1]):
-                value = mul(entry.value, state.values[at], modulus)
-                count = gather(total, met, count, state.columns[at], value, modulus)
+            for at in range(starts[number], starts[number + 1]):
+                value = mul(entry.value, terms[at].value, modulus)
+                count = gather(columns, met, count, terms[at].column, value, modulus)
         else:
-            count = gather(total, met, count, entry.column, entry.value, modulus)
+            count = gather(columns, met, count, entry.column, entry.value, modulus)
     return count
 
 
-@kernel
-def advance(pool: EquationPool, state: SearchState, target: int, row: int) -> tuple[np.ndarray, ...]:
-    """The fields of the state after one of the `valid_rows` is solved for the column `target`."""
-    eliminated, played, starts, columns, values = state
-    work, modulus, keys = workspace(pool, state), pool.numbers.modulus, pool.keys
-    count, (_, total, met) = rewrite(pool, state, row, work), work
-    scale = negate(invert(total[target], modulus), modulus)
-    solution = [(column, mul(total[column], scale, modulus)) for column in met[:count] if column != target]
-    total[:] = NONE
-
-    new_starts, room = np.zeros(len(starts) + 1, np.int64), len(columns) + len(starts) * len(solution)
-    new_columns, new_values, end = np.empty(room, np.int64), np.empty(room, np.int64), 0
-    for number in range(len(starts)):
-        count, share = 0, modulus.one  # The last sum is the solution itself.
-        if number < len(starts) - 1:
-            share = 0
-            for at in range(starts[number], starts[number + 1]):
-                if columns[at] == target:
-                    share = values[at]
-                else:
-                    count = gather(total, met, count, columns[at], values[at], modulus)
-        for column, value in solution:
-            if share and value:
-                count = gather(total, met, count, column, mul(share, value, modulus), modulus)
-        for k in range(1, count if number == 0 else 0):  # The expression is nearly sorted already.
-            while k and is_above(keys[met[k]], keys[met[k - 1]], keys.shape[1]):
-                met[k], met[k - 1], k = met[k - 1], met[k], k - 1
-        for column in met[:count]:
-            if total[column]:
-                new_columns[end], new_values[end] = column, total[column]
-                end += 1
-            total[column] = NONE
-        new_starts[number + 1] = end
-    return np.append(eliminated, target), np.append(played, row), new_starts, new_columns[:end], new_values[:end]
+@lean
+def advance(pool: EquationPool, old: States, actions: np.ndarray, new: States) -> bool:
+    """Makes a new state for each action: a state, a column, and a valid row for it. False if `new` is too small."""
+    columns, met, keys, modulus, steps, end = (
+        pool.columns,
+        pool.lists[MET],
+        pool.keys,
+        pool.modulus,
+        old.moves.shape[1],
+        0,
+    )
+    for state in range(len(actions)):
+        parent, target, row = actions[state, 0], actions[state, 1], actions[state, 2]
+        starts, moves = old.starts[parent], new.moves[state]
+        for step in range(steps):
+            moves[step] = old.moves[parent, step]
+        moves[steps].eliminated, moves[steps].row = target, row
+        mark(columns, moves[:steps], ON)
+        count = rewrite(pool, starts, old.terms, row)
+        mark(columns, moves[:steps], OFF)
+        # The solution waits at the far end of the new terms.
+        fits = end + starts[steps + 1] - starts[0] + (steps + 3) * count <= len(new.terms)
+        scale, solution = negate(invert(columns[target].total, modulus), modulus), len(new.terms)
+        for at in range(count):
+            column = columns[met[at]]
+            if fits and column.total and met[at] != target:
+                solution -= 1
+                new.terms[solution].column, new.terms[solution].value = met[at], mul(column.total, scale, modulus)
+            column.total = NONE
+        if not fits:
+            return False
+        for number in range(steps + 2):
+            new.starts[state, number], count, share = end, EMPTY, modulus.one  # The last sum is the solution itself.
+            if number <= steps:
+                share = share_of(old.terms, starts[number], starts[number + 1], target)
+                for at in range(starts[number], starts[number + 1]):
+                    term = old.terms[at]
+                    if not share:
+                        new.terms[end], end = term, end + 1
+                    elif term.column != target:
+                        count = gather(columns, met, count, term.column, term.value, modulus)
+            for at in range(len(new.terms) - 1, solution - 1 if share else len(new.terms), -1):
+                term = new.terms[at]
+                count = gather(columns, met, count, term.column, mul(share, term.value, modulus), modulus)
+            for k in range(1, count if number == 0 else 0):  # The expression is nearly sorted already.
+                while k and is_above(keys[met[k]], keys[met[k - 1]], keys.shape[1]):
+                    met[k], met[k - 1], k = met[k - 1], met[k], k - 1
+            for at in range(count):
+                column = columns[met[at]]
+                new.terms[end].column, new.terms[end].value = met[at], column.total
+                end, column.total = end + (column.total != 0), NONE
+        new.starts[state, steps + 2] = end
+    return True

@@ -1,1 +1,1 @@
-"""The trained model: its file, its network, its plan costs, and the strategy `guided` that uses them."""
+"""The trained model: its file, its network, and the strategies `guided` and `beam` that use them."""

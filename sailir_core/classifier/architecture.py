@@ -10,8 +10,10 @@ from sailir_core.episode.sector import numbers_at
 from sailir_core.family.family import Family
 from sailir_core.family.identities import identities
 
+SHOWN_ACTIONS = {"portable": 48, "transformer": 96, "paper": 900}  # in a view, by preset
 HEADS = 4
 VIEWS_OF_A_COUNT = 3
+TRANSFORMER_FEATURES = 41  # the first of an action's
 # The paper's prime, lookup tables and limits.
 PAPER_PRIME = 1009
 INDEX_RANGE = (-10, 20)
@@ -23,7 +25,10 @@ Shapes = Iterator[tuple[str, tuple[int, ...]]]
 
 @dataclass(frozen=True)
 class Architecture:
-    """A `portable` model serves every family. A `paper` model is tied to one family, prime and point."""
+    """A `portable` model serves every family. A `paper` model is tied to one family, prime and point.
+
+    A `transformer` is a portable model of the first format, which is slower.
+    """
 
     preset: str
     width: int
@@ -52,11 +57,20 @@ class Architecture:
         return self == self.tied_to(family)
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
-        return dict(self._paper() if self.preset == "paper" else self._portable())
+        return dict({"portable": self._portable, "transformer": self._transformer, "paper": self._paper}[self.preset]())
 
     def _portable(self) -> Shapes:
         width = self.width
-        for name, features in (("state", STATE), ("term", TERM), ("action", ACTION)):
+        yield from _mlp("state", len(STATE) + len(TERM), width)
+        yield from _mlp("action", len(ACTION), width)
+        for layer in range(self.layers):
+            yield from _mlp(f"actions.{layer}", width, width)
+            yield from _mlp(f"rivals.{layer}", width, width)
+        yield from _mlp("score", width, 1)
+
+    def _transformer(self) -> Shapes:
+        width = self.width
+        for name, features in (("state", STATE), ("term", TERM), ("action", ACTION[:TRANSFORMER_FEATURES])):
             yield from _mlp(name, VIEWS_OF_A_COUNT * len(features), 2 * width, width)
         for layer in range(self.layers):
             yield from _block(f"terms.{layer}", width, 2 * width)

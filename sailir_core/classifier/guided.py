@@ -4,18 +4,18 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from sailir_core.beam.search import Beams, beam_search
+from sailir_core.beam.search import Beams, Found, beam_search
 from sailir_core.beam.search_space import SearchSpace
 from sailir_core.classifier.named_policy import NamedPolicy, checked_width
 from sailir_core.episode.plan import Plan, Tier
 from sailir_core.episode.sector import Sector
 from sailir_core.errors import InputError
 from sailir_core.family.family import Topology
-from sailir_core.family.integral import Indices, Integral, Target, lines_of
+from sailir_core.family.integral import Indices, Integral, Target, dots_of, lines_of, rank_of
 from sailir_core.family.sectors import sectors
 
 BEAM_WIDTH = 4
-MAX_STEPS = 40  # of one search
+MAX_STEPS, SHORT_STEPS = 200, 20  # of one search, without a budget and with one
 OWN_INTEGRALS, SECTORS, SHARE = 4, 12, 60  # see `Budget`
 
 Account = tuple[str, Indices | int]  # a family's name, and an integral or a sector
@@ -59,13 +59,15 @@ class Guided:
         self.checksum = self.named.checksum
 
     def __call__(self, sector: Sector, target: Indices, tier: Tier) -> Plan | None:
-        if sector.order.heavy | sector.order.frozen:  # The beam knows only the plain rank.
+        if dots_of(target) + tier.dots < 0 or rank_of(target) + tier.rank < 0:
             return None
         if not self.budget:
-            return beam_search(SearchSpace(sector, target, tier), self.named.policy, self.beams, MAX_STEPS).plan
+            return self._search(sector, target, tier, MAX_STEPS).plan
         if not (account := self.budget.account(sector, target)):
             return None
-        steps = min(MAX_STEPS, self.budget.steps[account])
-        found = beam_search(SearchSpace(sector, target, tier), self.named.policy, self.beams, steps)
+        found = self._search(sector, target, tier, min(SHORT_STEPS, self.budget.steps[account]))
         self.budget.steps[account] -= max(found.steps, 1)
         return found.plan
+
+    def _search(self, sector: Sector, target: Indices, tier: Tier, steps: int) -> Found:
+        return beam_search(SearchSpace(sector, target, tier), self.named.policy, self.beams, steps)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sailir_core.beam.features import View
-from sailir_core.classifier.architecture import HISTORY, HISTORY_TERMS
+from sailir_core.beam.features import SHOWN_TERMS, Views
+from sailir_core.classifier.architecture import HISTORY, HISTORY_TERMS, TRANSFORMER_FEATURES
 from sailir_core.classifier.layers import Array
 
 PAPER_TERMS = 100
@@ -46,23 +46,41 @@ def stack(samples: Sequence[Inputs]) -> dict[str, Ragged]:
     return {name: Ragged(np.concatenate(each), np.array([len(x) for x in each])) for name, each in lists.items()}
 
 
-def encode(preset: str, view: View) -> Inputs:
+def batch_of(preset: str, views: Views) -> Batch:
     if preset == "portable":
-        return {"state": view.overall, "terms": view.terms, "actions": np.hstack([view.actions, view.links])}
-    space, state, modulus = view.space, view.state, view.space.pool.numbers.modulus
-    target, rows, half = space.indices([view.target]), space.pool.rows[view.rows], modulus.prime // 2
-    signed = (np.array(modulus.decode(state.values)) + half) % modulus.prime - half
-    terms = np.column_stack([space.indices(state.columns), signed]).astype(np.int16)
+        state = np.concatenate([views.overall, views.terms[:, :1]], -1)
+        return {"state": Padded(state, None), "actions": Padded(views.actions, views.present)}
+    return padded([encode(preset, views, number) for number in range(len(views.asked))])
+
+
+def encode(preset: str, views: Views, number: int = 0) -> Inputs:
+    """One of the views."""
+    space, states, (state, column), count = views.space, views.states, views.asked[number], views.counts[number]
+    starts, moves = states.starts[state], states.moves[state]
+    if preset == "portable":
+        return {name: _bytes(batch.items[number, :count]) for name, batch in batch_of(preset, views).items()}
+    if preset == "transformer":
+        actions = np.hstack([views.actions[number, :count, :TRANSFORMER_FEATURES], views.links[number, :count]])
+        terms = views.terms[number, : min(starts[1] - starts[0], SHOWN_TERMS)]
+        return {"state": _bytes(views.overall[number]), "terms": _bytes(terms), "actions": _bytes(actions)}
+    held, starts, modulus = states.terms[starts[0] : starts[-1]], starts - starts[0], space.pool.modulus
+    target, rows, half = space.indices([column]), space.pool.rows[views.rows[number, :count]], modulus.prime // 2
+    signed = (np.array(modulus.decode(held["value"])) + half) % modulus.prime - half
+    terms = np.column_stack([space.indices(held["column"]), signed]).astype(np.int16)
     # A substitution is the eliminated integral, then its terms. A coefficient of zero pads them.
-    recent = range(len(state.eliminated))[-HISTORY:]
+    recent = range(len(moves))[-HISTORY:]
     history = np.zeros((len(recent), 1 + HISTORY_TERMS, terms.shape[1]), np.int16)
-    history[:, 0, :-1] = space.indices(state.eliminated[-HISTORY:])
+    history[:, 0, :-1] = space.indices(moves["eliminated"][-HISTORY:])
     for entry, step in zip(history, recent, strict=True):
-        rule = terms[state.starts[step + 1] : state.starts[step + 2]][:HISTORY_TERMS]
+        rule = terms[starts[step + 1] : starts[step + 2]][:HISTORY_TERMS]
         entry[1 : 1 + len(rule)] = rule
     return {
         "state": target.astype(np.int16),
-        "terms": terms[: min(len(state.obstacles), PAPER_TERMS)],
+        "terms": terms[: min(starts[1], PAPER_TERMS)],
         "history": history,
         "actions": np.column_stack([space.indices(rows["seed"]) - target, rows["identity"]]).astype(np.int16),
     }
+
+
+def _bytes(counts: np.ndarray) -> np.ndarray:
+    return np.minimum(np.maximum(counts, -127), 127).astype(np.int8)

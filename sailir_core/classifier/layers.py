@@ -28,6 +28,9 @@ class Layers:
         y += bias
         return y.reshape(*x.shape[:-1], len(matrix))
 
+    def relu(self, x: Array) -> Array:
+        return np.maximum(x, 0)
+
     def gelu(self, x: Array) -> Array:
         square = np.minimum(x * x, 36)
         y = GELU[0] * square

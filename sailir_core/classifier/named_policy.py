@@ -6,7 +6,6 @@ from pathlib import Path
 from sailir_core.beam.policies import SIMPLE, Policy
 from sailir_core.classifier.model_file import SHIPPED_MODEL, read_model
 from sailir_core.classifier.network import Classifier
-from sailir_core.classifier.plan_cost import UNTRAINED
 from sailir_core.errors import InputError
 from sailir_core.family.family import Family
 
@@ -24,7 +23,6 @@ class NamedPolicy:
         self._path = path = Path(model or SHIPPED_MODEL)
         self._model = None if str(path) in SIMPLE and not path.exists() else read_model(path)
         self.checksum = self._model.info.checksum if self._model else str(path)
-        self.cost_weights = self._model.cost_weights if self._model else UNTRAINED
         self.tied_to = self._model.architecture.family if self._model else ""  # a family's fingerprint
 
     def check(self, family: Family) -> None:

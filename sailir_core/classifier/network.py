@@ -1,18 +1,25 @@
-"""The classifiers: terms are encoded as a set, and actions attend to them.
+"""The classifiers, which score the actions open to a state.
 
 They are written once, over `Layers`: NumPy runs them, and torch trains them.
 Shapes: B samples, T terms, A actions, H substitutions, W the width. `architecture.py` lists the weights.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from sailir_core.beam.features import ACTION, View
-from sailir_core.beam.policies import PAPER_ACTIONS, Policy
-from sailir_core.classifier.architecture import COEFFICIENT_RANGE, HEADS, INDEX_RANGE, Architecture
-from sailir_core.classifier.inputs import Batch, encode, padded
+from sailir_core.beam.features import Views
+from sailir_core.beam.policies import Policy
+from sailir_core.classifier.architecture import (
+    COEFFICIENT_RANGE,
+    HEADS,
+    INDEX_RANGE,
+    SHOWN_ACTIONS,
+    TRANSFORMER_FEATURES,
+    Architecture,
+)
+from sailir_core.classifier.inputs import Batch, batch_of
 from sailir_core.classifier.layers import Array, Layers
 
 NEVER = -1e4  # a logit for padding
@@ -30,7 +37,7 @@ def random_weights(architecture: Architecture, seed: int) -> dict[str, np.ndarra
 
 
 class Network:
-    """What both presets are made of. Calling one on a batch gives logits, [B, A]."""
+    """What all presets are made of. Calling one on a batch gives logits, [B, A]."""
 
     def __init__(self, architecture: Architecture, weights: Mapping[str, np.ndarray], layers: Layers) -> None:
         self.architecture, self.layers, self.xp = architecture, layers, layers.xp
@@ -71,13 +78,29 @@ class Network:
 
 
 class PortableNetwork(Network):
+    """Scores each action from its own counts, the state's, and the best that its rivals offer."""
+
+    def scores(self, batch: Batch) -> Array:
+        choices, present, relu = batch["actions"].items, batch["actions"].present, self.layers.relu
+        actions = relu(self.counts("action", choices) + self.counts("state", batch["state"].items))  # [B, A, W]
+        for layer in range(self.architecture.layers):
+            rivals = self.xp.amax(actions * present[..., None], 1)[:, None]
+            actions = relu(self.mlp(f"actions.{layer}", actions) + self.mlp(f"rivals.{layer}", rivals))
+        return self.mlp("score", actions)
+
+    def counts(self, name: str, counts: Array) -> Array:
+        x = self.layers.floats(counts)
+        return self.mlp(name, x / self.xp.sqrt(abs(x) + 1))
+
+
+class TransformerNetwork(Network):
     def scores(self, batch: Batch) -> Array:
         xp, floats, (choices, present) = self.xp, self.layers.floats, batch["actions"]
         state = self.counts("state", batch["state"].items)  # [B, 1, W]
         terms = self.join(state, state + self.counts("term", batch["terms"].items), axis=1)  # [B, 1 + T, W]
-        actions = state + self.counts("action", choices[..., : len(ACTION)])  # [B, A, W]
+        actions = state + self.counts("action", choices[..., :TRANSFORMER_FEATURES])  # [B, A, W]
         padding = self.bias(batch["state"].present, batch["terms"].present)
-        links = choices[:, None, :, len(ACTION) : len(ACTION) + terms.shape[1] - 1]
+        links = choices[:, None, :, TRANSFORMER_FEATURES : TRANSFORMER_FEATURES + terms.shape[1] - 1]
         links = self.join(xp.zeros_like(choices[:, None, :, :1]), links)  # [B, 1, A, 1 + T]
         holds, cancels = floats(links == 1), floats(links == 2)
         for layer in range(self.architecture.layers):
@@ -155,7 +178,8 @@ class PaperNetwork(Network):
 
 
 def network_of(architecture: Architecture, weights: Mapping[str, np.ndarray], layers: Layers) -> Network:
-    return (PaperNetwork if architecture.preset == "paper" else PortableNetwork)(architecture, weights, layers)
+    kinds = {"portable": PortableNetwork, "transformer": TransformerNetwork, "paper": PaperNetwork}
+    return kinds[architecture.preset](architecture, weights, layers)
 
 
 class Classifier(Policy):
@@ -164,11 +188,9 @@ class Classifier(Policy):
     def __init__(self, architecture: Architecture, weights: Mapping[str, np.ndarray], name: str) -> None:
         self.network, self.name, self.point = network_of(architecture, weights, Layers()), name, architecture.point
         self._blas = ThreadpoolController().select(user_api="blas")
-        if architecture.preset == "paper":
-            self.limit, self.reads_lower_terms = PAPER_ACTIONS, True
+        self.limit, self.reads_lower_terms = SHOWN_ACTIONS[architecture.preset], architecture.preset == "paper"
 
-    def logits(self, views: Sequence[View]) -> list[np.ndarray]:
-        batch = padded([encode(self.network.architecture.preset, view) for view in views])
+    def logits(self, views: Views) -> np.ndarray:
+        batch = batch_of(self.network.architecture.preset, views)
         with self._blas.limit(limits=1):  # batches are small, and the caller's threads have the other cores
-            logits = self.network(batch).astype(float)
-        return [row[: len(view.rows)] for row, view in zip(logits, views, strict=True)]
+            return self.network(batch)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -90,9 +90,6 @@ class Plan:
     def search(self) -> tuple[Deliberation, ...]:
         """What the beam saw at each step. It is empty for a plan of exact search."""
         return tuple(_deliberation(*entry) for entry in json.loads(self.record))
-
-    def with_search(self, search: Iterable[Deliberation]) -> "Plan":
-        return replace(self, record=json.dumps(list(search), separators=(",", ":")))
 
     @property
     def length(self) -> int:

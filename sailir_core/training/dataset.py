@@ -7,7 +7,6 @@ import numpy as np
 
 from sailir_core.classifier.inputs import Inputs, Ragged, stack
 from sailir_core.classifier.model_file import Model
-from sailir_core.classifier.plan_cost import PlanCost
 from sailir_core.errors import InputError
 from sailir_core.family.family import Family
 from sailir_core.training.process_pool import workers
@@ -20,8 +19,7 @@ CHUNK = 100
 
 class TrajectoryMaker:
     def __init__(self, families: Sequence[Family], model: Model, settings: TrainSettings) -> None:
-        point, cost = model.architecture.point, PlanCost(model.cost_weights)
-        self.sources = [RandomIntegrals(family, point, cost) for family in families]
+        self.sources = [RandomIntegrals(family, model.architecture.point) for family in families]
         self.preset, self.settings = model.architecture.preset, settings
 
     def __call__(self, numbers: range) -> tuple[dict[str, Ragged], np.ndarray] | None:
@@ -33,7 +31,7 @@ class TrajectoryMaker:
     def trajectory(self, random: Random) -> list[Inputs]:
         [source] = random.choices(self.sources, [len(source.masks) ** 0.5 for source in self.sources])
         is_scrambled = random.random() < self.settings.scrambled or self.preset == "paper"
-        return list(scrambled(source, self.preset, random) if is_scrambled else solved(source, random))
+        return list((scrambled if is_scrambled else solved)(source, self.preset, random))
 
 
 def make_data(

@@ -7,7 +7,7 @@ from threading import Event
 from sailir_core.beam.policies import SIMPLE, Policy
 from sailir_core.beam.search import Beams, beam_search, by_likelihood, by_top_weight, by_total_weight
 from sailir_core.beam.search_space import SearchSpace
-from sailir_core.classifier.guided import MAX_STEPS
+from sailir_core.classifier.guided import SHORT_STEPS
 from sailir_core.classifier.model_file import Model
 from sailir_core.classifier.network import Classifier, random_weights
 from sailir_core.episode.plan import Plan, Tier
@@ -37,7 +37,7 @@ def solve_rates(
         if cancel.is_set():
             raise Cancelled
         space = SearchSpace(sector, plan.origin, tier, point=policy.point)
-        return beam_search(space, policy, beams, MAX_STEPS).plan is not None
+        return beam_search(space, policy, beams, SHORT_STEPS).plan is not None
 
     return {
         "model": rate(Classifier(architecture, model.weights, model.info.checksum), [by_likelihood]),

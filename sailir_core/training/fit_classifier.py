@@ -17,7 +17,6 @@ from sailir_core.classifier.architecture import PAPER_PRIME, Architecture
 from sailir_core.classifier.inputs import Batch
 from sailir_core.classifier.model_file import Model, ModelInfo, read_model, read_tensors, write_model, write_tensors
 from sailir_core.classifier.network import NEVER, network_of, random_weights
-from sailir_core.classifier.plan_cost import UNTRAINED
 from sailir_core.errors import Cancelled, InputError
 from sailir_core.family.family import Family
 from sailir_core.training.dataset import make_data
@@ -39,7 +38,7 @@ def starting_model(families: Sequence[Family], settings: TrainSettings) -> Model
         architecture = Architecture(settings.preset, settings.width, settings.layers)
         architecture = _tied(architecture, families[0]) if settings.preset == "paper" else architecture
         weights = random_weights(architecture, settings.seed)
-        model = Model(architecture, weights, UNTRAINED, ModelInfo({}, (), "", {}, 0))
+        model = Model(architecture, weights, ModelInfo({}, (), "", {}, 0))
     if not all(map(model.architecture.serves, families)):
         raise InputError("a model of the paper's preset is trained on one family only")
     return model
@@ -54,7 +53,6 @@ def _tied(architecture: Architecture, family: Family) -> Architecture:
 
 
 def train(families: Sequence[Family], model: Model, output: Path, settings: TrainSettings, report: Report) -> None:
-    """Teaches the model's classifier the plans that its plan costs choose."""
     architecture = model.architecture
     settings = replace(settings, preset=architecture.preset, width=architecture.width, layers=architecture.layers)
     recipe = {name: value for name, value in asdict(settings).items() if name != "workers"}
@@ -76,8 +74,7 @@ def train(families: Sequence[Family], model: Model, output: Path, settings: Trai
     scores |= {"training_samples": len(training), "validation_samples": len(validation)}
     scores |= {"data_seconds": round(data_seconds, 1), "training_seconds": round(run.seconds, 1)}
     names = [*dict.fromkeys([*model.info.families, *(family.name for family in families)])]
-    weights = {**run.weights(), **model.cost_weights}
-    write_model(output, architecture, weights, settings=recipe, families=names, metrics=scores)
+    write_model(output, architecture, run.weights(), settings=recipe, families=names, metrics=scores)
     run.checkpoint.unlink(missing_ok=True)
 
 

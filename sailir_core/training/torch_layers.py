@@ -26,6 +26,9 @@ class TorchLayers(Layers):
     def linear(self, x: Tensor, matrix: Tensor, bias: Tensor) -> Tensor:
         return functional.linear(x, matrix, bias)
 
+    def relu(self, x: Tensor) -> Tensor:
+        return x.relu()
+
     def gelu(self, x: Tensor) -> Tensor:
         return functional.gelu(x)
 

@@ -12,46 +12,51 @@ import numpy as np
 
 from sailir_core.arithmetic.rational import Point
 from sailir_core.beam.features import view
-from sailir_core.beam.policies import PAPER_ACTIONS, Policy
 from sailir_core.beam.search_space import ANY_SEED, SearchSpace
-from sailir_core.beam.search_state import SearchState
+from sailir_core.beam.search_state import States
+from sailir_core.classifier.architecture import SHOWN_ACTIONS
 from sailir_core.classifier.inputs import Inputs, encode
-from sailir_core.classifier.plan_cost import PlanCost
 from sailir_core.episode.exact_search import search
 from sailir_core.episode.plain_episode import IdentitiesAt, Seeded, seeded, substitute
-from sailir_core.episode.plan import TIERS, Plan, Tier
+from sailir_core.episode.plan import FROZEN_TIERS, TIERS, Plan, Tier
 from sailir_core.episode.sector import Sector
 from sailir_core.episode.sector_masters import settle
 from sailir_core.family.family import Family
-from sailir_core.family.integral import Indices, corner_of, sector_of
+from sailir_core.family.integral import Indices, corner_of, lines_of, sector_of
 from sailir_core.family.order import Order
 from sailir_core.family.sectors import sectors
 
 SCRAMBLE_STEPS = (5, 25)
+ORDERINGS = 12  # of each sector
 DETOUR = 0.1  # the chance of one at each step
 UNTIERED = 0.06  # the share of solved trajectories that show every action, as the strategy `paper` does
-LONGEST_PLAN = 40
+LONGEST_PLAN = 100
 
 
 class RandomIntegrals:
-    """Draws sectors and integrals of one family. `point` is that of a paper model, and `cost` improves the plans."""
+    """Draws sectors and integrals of one family. `point` is that of a paper model."""
 
-    def __init__(self, family: Family, point: Point | None = None, cost: PlanCost | None = None) -> None:
-        self.family, self.point, self.cost = family, point, cost
+    def __init__(self, family: Family, point: Point | None = None) -> None:
+        self.family, self.point = family, point
         self.masks = sectors(family).below(*family.top_sectors)
         self.sector = lru_cache(None)(self._sector)
         self.masters = lru_cache(None)(lambda mask: settle(self.sector(mask, 0)))
 
     def _sector(self, mask: int, ordering: int) -> Sector:
-        """Ordering 0 is the plain one, and the others have random tie-breaks."""
-        lines = list(range(self.family.size))
-        order = Order(tuple(Random(ordering * mask).sample(lines, len(lines)) if ordering else lines))
+        """Most orderings are the plain one. The last three are those of a sweep at high rank."""
+        size, random = self.family.size, Random(ordering * mask)
+        order, numerators = Order.plain(size), [*lines_of((1 << size) - 1 & ~mask)]
+        if ordering >= ORDERINGS - 3 and len(numerators) > 1:
+            light, other = (1 << line for line in random.sample(numerators, 2))
+            order = Order.along(size, mask, light)._replace(frozen=other if ordering == ORDERINGS - 1 else 0)
+        elif ordering >= ORDERINGS // 2:
+            order = Order(tuple(random.sample(range(size), size)))
         return Sector(self.family, mask, order)
 
     def draw(self, random: Random) -> tuple[Sector, Tier, Plan]:
         """An integral as a sweep meets them, mostly with few dots and numerators, and a plan in the lowest tier."""
         while True:
-            sector = self.sector(random.choice(self.masks), random.randrange(4))
+            sector = self.sector(random.choice(self.masks), random.randrange(ORDERINGS))
             share = [random.choice((0.2, 0.5, 0.8)), random.choice((0, 0.15, 0.3, 0.6))]
             target = tuple(
                 index + (2 * index - 1) * random.choice((1, 1, 1, 2, 2, 3, 5)) * (random.random() < share[index])
@@ -59,19 +64,18 @@ class RandomIntegrals:
             )
             if target in self.masters(sector.mask):
                 continue
-            for tier in TIERS:
+            for tier in FROZEN_TIERS if sector.order.frozen else TIERS:
                 if plan := search(sector, target, tier):
-                    better = self.cost(sector, plan, tier) if self.cost else None
-                    return sector, tier, better.plan if better else plan
+                    return sector, tier, plan
 
 
-def solved(source: RandomIntegrals, random: Random) -> Iterator[Inputs]:
+def solved(source: RandomIntegrals, preset: str, random: Random) -> Iterator[Inputs]:
     sector, tier, plan = source.draw(random)
     if plan.length > LONGEST_PLAN:
         return
     space = SearchSpace(sector, plan.origin, ANY_SEED if random.random() < UNTIERED else tier)
     rows = [space.row(*seeded(action, plan.origin)) for action in plan.actions]
-    yield from _follow(space, space.start(), rows, "portable", random)
+    yield from _follow(space, space.start(), rows, preset, random)
 
 
 def scrambled(source: RandomIntegrals, preset: str, random: Random) -> Iterator[Inputs]:
@@ -110,17 +114,17 @@ def scramble(
     return expression, actions
 
 
-def _follow(space: SearchSpace, state: SearchState, rows: list[int], preset: str, random: Random) -> Iterator[Inputs]:
+def _follow(space: SearchSpace, state: States, rows: list[int], preset: str, random: Random) -> Iterator[Inputs]:
     """Eliminates the expression with `rows`. The paper's label is the earliest that fits; ours is all that do."""
     paper = preset == "paper"
-    while len(terms := state.obstacles):
+    while len(terms := state.obstacles()):
         valid = set(space.valid(state, terms[0]).tolist())
         right = [row for row in rows if row in valid][: 1 if paper else None]
         if not right:  # only where a coefficient vanishes by accident, or the pool is full
             return
-        seen = view(space, state, terms[0], PAPER_ACTIONS if paper else Policy.limit)
-        labels = np.isin(seen.rows, right)
-        if labels.any():
-            yield encode(preset, seen) | {"labels": labels}
+        seen = view(space, state, np.array([[0, terms[0]]]), SHOWN_ACTIONS[preset])
+        shown = seen.rows[0].tolist()
+        if any(labels := [row in right for row in shown]):
+            yield encode(preset, seen) | {"labels": np.array(labels)}
         detour = not paper and random.random() < DETOUR
-        state = space.play(state, terms[0], random.choice(seen.rows.tolist() if detour else right))
+        state = space.play(state, [(0, terms[0], random.choice(shown if detour else right))])

@@ -80,7 +80,22 @@ class PlainFeatures:
             "added_with_dots": sum(place["dots"] > 0 for place in added),
             "added_with_rank": sum(place["rank"] > 0 for place in added),
             "farthest_added": max((place["distance"] for place in added), default=0),
+            "fewest_holders": min([64, *map(self.holders, after - before)]),
+            "scarcity": sum(64 // max(self.holders(i), 2) for i in after - before),
+            "added_lean": sum(place["lean"] for place in added),
         }
+
+    def holders(self, integral):
+        """The actions of the tier that have a term with this integral, and no index of zero as its factor."""
+        tier, found = self.space.tier, set()
+        for number, identity in enumerate(self.state.equations.identities):
+            for term in identity.terms:
+                seed = tuple(a - b for a, b in zip(integral, term.shifted((0,) * len(integral)), strict=True))
+                if sector_of(seed) == sector_of(integral) and (seed == integral or term.factor(seed)):
+                    place = self.place(seed)
+                    if place["dots"] <= tier.dots and place["rank"] <= tier.rank and place["distance"] <= tier.reach:
+                        found.add((number, seed))
+        return len(found)
 
     def of_equation(self, action):
         equations, mask = self.state.equations, sector_of(self.origin)
@@ -106,12 +121,16 @@ class PlainFeatures:
         def priority(seed):
             return distance(seed, self.origin), self.key(seed)
 
+        def surplus(integral):
+            return self.space.sector.order.rank(integral) - rank_of(integral)
+
         past = [action.seed for action in reversed(self.played)]
         return self.place(seed) | {
             "plays": past.count(seed),
             "steps_since_play": past.index(seed) + 1 if seed in past else 0,
             "actions_at_seed": sum(action.seed == seed for action in self.valid),
             "distance_to_played": min((distance(seed, other) for other in past), default=-1),
+            "heavy_rank": surplus(seed) - surplus(self.origin),
             "turn": sum(priority(other) < priority(seed) for other in {action.seed for action in shown}),
         }
 

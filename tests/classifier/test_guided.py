@@ -85,8 +85,8 @@ def test_threads_change_no_count(topology, tmp_path):
 def test_the_model_finds_plans_without_torch():
     script = (
         "import sys; sys.modules['torch'] = None; from sailir_core import api;"
-        "box = api.load_family(api.examples()['box']);"
-        "sys.exit(not api.reduce(box, [api.Integral('box', (2, 1, 1, 1))]).stats.plans_from_model)"
+        "box = api.load_family(api.examples()['box']); fresh = api.Options(fresh_book=True);"
+        "sys.exit(not api.reduce(box, [api.Integral('box', (2, 1, 1, 1))], fresh).stats.plans_from_model)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 

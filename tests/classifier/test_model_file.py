@@ -20,15 +20,15 @@ SAMPLE = Path(__file__).with_name("model_v1.safetensors")
 
 def test_a_model_of_the_first_format_gives_the_scores_that_it_gave_then(family):
     space = SearchSpace(Sector(family("box"), 0b1111, Order.plain(4)), (2, 1, 2, 1), TIERS[4])
-    state = space.play(space.start(), 0, space.valid(space.start(), 0)[-1])
-    [logits] = NamedPolicy(SAMPLE).policy.logits([view(space, state, state.obstacles[0], 5)])
+    state = space.play(space.start(), [(0, 0, space.valid(space.start(), 0)[-1])])
+    [logits] = NamedPolicy(SAMPLE).policy.logits(view(space, state, np.array([[0, state.obstacles()[0]]]), 5))
     assert logits == pytest.approx([-1.00147, -0.99224, -1.06381, -1.04582, -0.94689], abs=1e-4)
 
 
 def test_the_checksum_follows_the_weights_alone(tmp_path):
     model, checksums = read_model(SAMPLE), []
     for seconds, factor in ((1, 1), (2, 1), (1, 2)):
-        weights = {name: factor * weight for name, weight in {**model.weights, **model.cost_weights}.items()}
+        weights = {name: factor * weight for name, weight in model.weights.items()}
         write_model(tmp_path / "model", model.architecture, weights, settings={}, families=[], metrics={"s": seconds})
         checksums.append(model_info(tmp_path / "model").checksum)
     assert checksums[0] == checksums[1] != checksums[2]
@@ -53,7 +53,7 @@ def test_a_model_of_the_first_format_still_opens():
         (lambda weights, header: header["architecture"].update(prime=4), "damaged"),
         (lambda weights, header: header.update(metrics={"top1": "high"}), "damaged"),
         (lambda weights, header: header.pop("families"), "damaged"),
-        (lambda weights, header: header.update(format_version=2), "format 2"),
+        (lambda weights, header: header.update(format_version=3), "format 3"),
     ],
 )
 def test_a_model_that_does_not_match_its_settings_is_refused(tmp_path, change, message):

@@ -19,7 +19,7 @@ def test_gelu_is_that_of_the_error_function():
     assert Layers().gelu(x) == pytest.approx([v * (1 + math.erf(v / 2**0.5)) / 2 for v in x.tolist()], abs=5e-6)
 
 
-@pytest.mark.parametrize("preset", ["portable", "paper"])
+@pytest.mark.parametrize("preset", ["portable", "transformer", "paper"])
 def test_numpy_gives_the_scores_that_torch_trains(family, preset):
     families, settings = [family("box")], replace(TrainSettings.of_preset(preset), width=16)
     model = starting_model(families, settings)

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 from random import Random
 from threading import Event
 
@@ -14,11 +15,13 @@ from sailir_core.classifier.guided import Guided
 from sailir_core.classifier.model_file import read_model, read_tensors
 from sailir_core.cli import main
 from sailir_core.episode.plain_episode import IdentitiesAt
+from sailir_core.episode.plan import TIERS
 from sailir_core.errors import Cancelled, InputError
 from sailir_core.family.integral import sector_of
 from sailir_core.training.dataset import TrajectoryMaker, make_data
 from sailir_core.training.trajectories import RandomIntegrals, scramble
 
+FIRST_FORMAT = Path(__file__).parents[1] / "classifier" / "model_v1.safetensors"
 TINY = TrainSettings(trajectories=120, epochs=3, batch_size=16, width=16, layers=1)
 
 
@@ -85,10 +88,9 @@ def test_a_scramble_is_undone_by_its_own_identities(family):
         expression = {integral: value for integral, value in expression.items() if integral not in masters}
         space = SearchSpace(sector, next(iter(expression)), floor="none", masters=masters)
         position, rows = space.start(expression), [space.row(*action) for action in actions]
-        while len(terms := position.obstacles):
-            position = space.play(
-                position, terms[0], next(row for row in rows if row in space.valid(position, terms[0]))
-            )
+        while len(terms := position.obstacles()):
+            row = next(row for row in rows if row in space.valid(position, terms[0]))
+            position = space.play(position, [(0, terms[0], row)])
             undone += 1
     assert undone > 50
 
@@ -102,16 +104,24 @@ def test_fine_tuning_starts_from_the_model_and_remembers_its_families(trained, t
     assert 0 < np.abs(before - after).max() < 1e-4
 
 
-def test_scores_do_not_depend_on_the_rest_of_the_batch(family):
-    policy, random, source, views = Guided().named.policy, Random(2), RandomIntegrals(family("trianglebox")), []
-    for sector, tier, plan in (source.draw(random) for _ in range(8)):
-        space = SearchSpace(sector, plan.origin, tier)
-        position = space.play(space.start(), 0, space.valid(space.start(), 0)[0])
-        views += [view(space, position, column, policy.limit) for column in position.obstacles[:1]]
-    views = [seen for seen in views if len(seen.rows)]
-    assert len({len(seen.terms) for seen in views}) > 1
-    for seen, logits in zip(views, policy.logits(views), strict=True):
-        assert logits == pytest.approx(policy.logits([seen])[0], abs=1e-3)
+@pytest.mark.parametrize("model", [SHIPPED_MODEL, FIRST_FORMAT], ids=["shipped", "first format"])
+def test_scores_do_not_depend_on_the_rest_of_the_batch(family, model):
+    sector, policy = RandomIntegrals(family("trianglebox")).sector(0b111111, 0), Guided(model).named.policy
+    space = SearchSpace(sector, (1, 1, 2, 1, 1, 1, -1), TIERS[2])
+    states = space.play(space.start(), [(0, 0, row) for row in space.valid(space.start(), 0)])
+    asked = np.array([(k, column) for k in range(len(states.moves)) for column in states.obstacles(k)[:1]])
+    asked = asked[view(space, states, asked, 1).counts > 0]
+    views = view(space, states, asked, policy.limit)
+    assert len(set(views.counts)) > 1
+    for one, count, logits in zip(asked, views.counts, policy.logits(views), strict=True):
+        assert logits[:count] == pytest.approx(policy.logits(view(space, states, one[None], policy.limit))[0], abs=1e-3)
+
+
+def test_a_model_of_the_first_format_can_be_fine_tuned(topology, tmp_path):
+    info = train(
+        [topology("box")], tmp_path / "tuned", TrainSettings(trajectories=30, epochs=1, start_from=FIRST_FORMAT)
+    )
+    assert (info.families, info.settings["preset"]) == (("bubble", "box"), "transformer")
 
 
 def test_the_papers_preset_has_the_published_size(family):
@@ -141,7 +151,7 @@ def test_the_papers_preset_trains_and_serves_its_own_family_only(topology, tmp_p
 def test_the_shipped_model_beats_every_rival_on_a_family_it_never_saw(topology):
     assert "pentagonbox" not in model_info(SHIPPED_MODEL).families
     assert SHIPPED_MODEL.stat().st_size < 10e6
-    rates = evaluate(SHIPPED_MODEL, topology("pentagonbox"), patterns=40, beam_width=1)
+    rates = evaluate(SHIPPED_MODEL, topology("pentagonbox"), patterns=100, beam_width=1)
     assert rates.pop("model") > max(rates.values())
 
 
