@@ -8,6 +8,7 @@ from sailir_core.family.family import Family, Topology
 from sailir_core.family.integral import MAX_EXCESS, Integral, Target
 from sailir_core.formats.expression import quoted
 from sailir_core.formats.families import read_sector
+from sailir_core.formats.integral_ordering import AMPLITUDE, COMBINATION
 from sailir_core.formats.integral_ranges import Range
 from sailir_core.formats.target_lists import MAX_TARGETS, ListReader
 from sailir_core.formats.yaml_nodes import Node
@@ -58,7 +59,9 @@ class TargetReader:
             return
         keys = node.fields("a range", ["r", "s"], ["topologies", "sectors", "d"])
         r, s = _limit(keys["r"]), _limit(keys["s"])
-        for family in list(map(self.family, keys["topologies"].items("families"))) or self.topology.families.values():
+        # In a user's system, combinations and amplitudes are unknowns too, but of no range.
+        every = (f for f in self.topology.families.values() if f.loops or f.name not in (COMBINATION, AMPLITUDE))
+        for family in list(map(self.family, keys["topologies"].items("families"))) or every:
             sectors = [read_sector(sector, family.size) for sector in keys["sectors"].items("sectors")]
             for sector in sectors or family.top_sectors:
                 self.spend(100, node)
