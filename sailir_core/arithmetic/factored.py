@@ -6,7 +6,7 @@ from functools import cached_property
 from math import prod
 from typing import Any
 
-from flint import fmpz_mpoly, fmpz_mpoly_ctx
+from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpz_mpoly, fmpz_mpoly_ctx
 
 from sailir_core.arithmetic.rational import Point, Rational, residue
 
@@ -60,3 +60,11 @@ class Factored(Rational):
         for factor, power in self.factors:
             parts[power < 0] *= pow(int(factor.polynomial(*values)), abs(power), prime)
         return parts[0] * residue(Fraction(1, parts[1]), prime) % prime
+
+
+def irreducible_factors(polynomial: fmpz_mpoly) -> tuple[int, list[tuple[fmpz_mpoly, int]]]:
+    """The content, and the primitive factors with their powers."""
+    # Over the integers, python-flint overflows while sorting factors that have large coefficients.
+    ring = polynomial.context()
+    content, factors = fmpq_mpoly(polynomial, fmpq_mpoly_ctx.from_context(ring)).factor()
+    return int(content.p), [(ring.from_dict({powers: c.p for powers, c in f.terms()}), n) for f, n in factors]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 from weakref import WeakKeyDictionary
 
-from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpz, fmpz_mpoly
+from flint import fmpz, fmpz_mpoly
 
-from sailir_core.arithmetic.factored import Factor, Factored
+from sailir_core.arithmetic.factored import Factor, Factored, irreducible_factors
 from sailir_core.arithmetic.limited import Powers
 from sailir_core.arithmetic.rational import Field, Rational
 from sailir_core.formats.expression import RationalReader
@@ -48,18 +48,17 @@ def joins(text: str, operators: str) -> bool:
     return any(operator in outside for operator in operators)
 
 
-def _expanded(polynomial: fmpz_mpoly | fmpq_mpoly) -> str:
+def _expanded(polynomial: fmpz_mpoly) -> str:
     return str(polynomial).replace(" ", "")
 
 
-def _bracketed(polynomial: fmpz_mpoly | fmpq_mpoly) -> str:
+def _bracketed(polynomial: fmpz_mpoly) -> str:
     return _expanded(polynomial) if len(polynomial) == 1 else f"({_expanded(polynomial)})"
 
 
 def _factors(polynomial: fmpz_mpoly) -> tuple[int, list[PowerText]]:
-    # Over the integers, python-flint overflows while sorting factors that have large coefficients.
-    content, factors = fmpq_mpoly(polynomial, fmpq_mpoly_ctx.from_context(polynomial.context())).factor()
-    return int(content.numerator), [(_bracketed(factor), power) for factor, power in factors]
+    content, factors = irreducible_factors(polynomial)
+    return content, [(_bracketed(factor), power) for factor, power in factors]
 
 
 def _shortest(polynomial: fmpz_mpoly, brackets: int) -> str:

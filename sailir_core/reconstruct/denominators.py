@@ -14,6 +14,7 @@ from math import prod
 import numpy as np
 from flint import fmpz_mpoly, fmpz_mpoly_ctx, nmod_poly
 
+from sailir_core.arithmetic.factored import irreducible_factors
 from sailir_core.arithmetic.kernels import kernel
 from sailir_core.arithmetic.lanes import (
     LANES,
@@ -67,7 +68,7 @@ def shared_factors(
         cleared = Divided(box.select(chosen), Polynomials(factors[:]), powers[chosen][:, columns])
         poles = _poles(cleared, int(above[function]), int(below[function]), power, sampler.numbers(ring.nvars()))
         image = prod(piece for piece, kept in zip(pieces, unknown & (powers[function] == -power), strict=True) if kept)
-        for factor, _ in _interpolate_poles(poles, size, image, line, sampler).factor()[1]:
+        for factor, _ in irreducible_factors(_interpolate_poles(poles, size, image, line, sampler))[1]:
             add(factor)
     return factors, powers[:, columns], degrees
 

@@ -123,3 +123,9 @@ def test_too_many_terms_are_refused(monkeypatch):
 def test_a_grid_and_the_sparse_method_find_the_same(monkeypatch, risk):
     monkeypatch.setattr(polynomials, "GRID_RISK", risk)
     assert rebuilt(functions := many_variables()) == functions
+
+
+def test_poles_of_one_shape_with_long_numbers_come_back():
+    x = Field(["x"]).symbol("x")
+    functions = [1 / ((x * x * 3**50 + x + 7) * (x * x * 5**40 + x + 11))]
+    assert rebuilt(functions) == functions
