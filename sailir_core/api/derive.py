@@ -27,6 +27,8 @@ def derive(
     for name in by or [""]:
         if name not in invariants:
             raise InputError(f"cannot derive by {quoted(name)}: the invariants are {', '.join(invariants) or 'none'}")
+        if name in topology.kinematics.values:
+            raise InputError(f"cannot derive by {name}: the job has put its value into the family")
     if topology.kinematics.unit in by:
         topology = without_unit(topology)
     basis = masters(topology, options, watch)

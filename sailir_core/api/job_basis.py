@@ -83,21 +83,20 @@ def masters_lists(
     """And the targets that fail. Those in the `known` result are not reduced again."""
     found, groups = defaultdict[str, set[Target]](set), defaultdict[str, list[Target]](list)
     done = {reduction.target: reduction.terms for reduction in known.reductions} if known else {}
-    first, own_system = next(iter(topology.families)), isinstance(topology, UserSystem)
-    for name, family in topology.families.items():
+    targets = merged([job.listed, *(export.targets for export in job.exports), done])
+    for name, family in () if known and len(done) == len(job.targets) else topology.families.items():
         spans = [span for span in job.ranges if span.family == name]
-        tops = [span.sector for span in spans] if job.selects else family.top_sectors
-        if not tops or (known and len(done) == len(job.targets)):
-            continue
-        if not own_system:
+        if isinstance(topology, UserSystem):
+            targets += [i for i in topology.equations.integrals if any(span.holds(i) for span in spans)]
+        elif tops := [span.sector for span in spans] if job.selects else family.top_sectors:
             every = masters_below(topology, [(family, top) for top in tops], options, watch)
             inside = all(isinstance(m, Integral) and any(span.holds(m) for span in spans) for m in every)
             if inside or not spans or sum(span.total for span in spans) > MAX_SWEPT:
                 found[name].update(every)
-                continue
-        groups[first if own_system else name] += [Integral(name, i) for span in spans for i in span.indices()]
-    for target in merged([job.listed, *(export.targets for export in job.exports), done]):
-        home = first if own_system else home_of(target, topology)
+            else:
+                targets += [Integral(name, indices) for span in spans for indices in span.indices()]
+    for target in targets:
+        home = next(iter(topology.families)) if isinstance(topology, UserSystem) else home_of(target, topology)
         if target in done:
             found[home].update(done[target])
         else:

@@ -75,12 +75,12 @@ def _equations(
         return found
 
     given = [
-        _alive(topology, master) | ({} if master in options.vanishing else {_symbol(master): field(-1)})
+        outside_zero_sectors(topology, master) | ({} if master in options.vanishing else {_symbol(master): field(-1)})
         for master in options.preferred
         if isinstance(master, Sum) and (master in masters or master in options.vanishing)
     ]
     targets = {integral: None for target in job.targets for integral in combination(topology, target)}
-    alive = [integral for integral in targets if _alive(topology, integral)]
+    alive = [integral for integral in targets if outside_zero_sectors(topology, integral)]
     memory = (options.max_memory_mb or machine.budget_mb()) << 20
     system, basis = implying(topology, alive, given, [*map(_symbol, masters)], rules, at, memory)
     equations: list[Combination] = []
@@ -98,7 +98,7 @@ def amplitude_files(job: Job, topology: Topology, options: Options) -> Files:
     weights, folder = Weights(Ordering(topology, job.ordering), job.preferred), job.results.with_name(EQUATIONS)
     at, index = fixed_values(topology, replace(options, prime=None)), []
     for number, (file, block, amplitude) in enumerate(job.amplitudes, 1):
-        label, alive = weights.of_amplitude(number), _alive(topology, amplitude)
+        label, alive = weights.of_amplitude(number), outside_zero_sectors(topology, amplitude)
         try:
             terms = [(weights.of(i) if job.weights else i, factor.substituted(at)) for i, factor in alive.items()]
         except ZeroDivisionError:
@@ -115,8 +115,7 @@ def set_aside_equations(new: Sequence[Path]) -> list[str]:
     return [f"the earlier {path} is now {set_aside(path).name}" for path in sorted(old.difference(new))]
 
 
-def _alive(topology: Topology, target: Target) -> Combination:
-    """Its terms outside the zero sectors."""
+def outside_zero_sectors(topology: Topology, target: Target) -> Combination:
     terms = combination(topology, target)
     if isinstance(topology, UserSystem):
         return terms

@@ -8,14 +8,14 @@ from fractions import Fraction
 from functools import cache
 from pathlib import PurePath
 
+from sailir_core.api.job_equations import outside_zero_sectors
 from sailir_core.api.reducing import Options, _reduction, _residues, fixed_values, run
 from sailir_core.api.symbolic import Tape, record_tape
 from sailir_core.api.user_systems import run_system, system_residues
 from sailir_core.arithmetic.lanes import LANES, PRIME_LIMIT
 from sailir_core.errors import InputError
 from sailir_core.family.family import Topology
-from sailir_core.family.integral import Integral, Sum, Target
-from sailir_core.family.sectors import sectors
+from sailir_core.family.integral import Sum, Target
 from sailir_core.formats.integral_ordering import Ordering
 from sailir_core.formats.job import Job, home_of
 from sailir_core.formats.numerical_points import write_points
@@ -47,9 +47,7 @@ def points_files(
         return (len(topology.families),) if isinstance(target, Sum) else ordering.key(target)
 
     for target in sorted(job.targets, key=height):
-        trivial = isinstance(target, Integral) and not isinstance(topology, UserSystem)
-        trivial = trivial and sectors(topology.families[target.family]).is_zero(target.sector)  # type: ignore[union-attr]
-        homes[home_of(target, topology)] += [] if trivial else [target]
+        homes[home_of(target, topology)] += [target] if outside_zero_sectors(topology, target) else []
     targets = [target for own in homes.values() for target in own]
     for points in job.points:
         fixed = {name: value for name, value in options.at.items() if name not in points.symbols}

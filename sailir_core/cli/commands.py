@@ -3,6 +3,7 @@
 import argparse
 import sys
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from sailir_core import api, machine
@@ -35,28 +36,26 @@ def reduce(arguments: argparse.Namespace) -> int:
 
     with api.keeping_work():
         with watching(arguments.quiet) as terminal:
-            topology, options, run = request.topology, request.options, None
-            if job:
-                all_rules = printing or bool(arguments.certificate)
-                run = api.JobRun(topology, job, options, terminal.watch, all_rules)
+            topology, options, watch = request.topology, request.options, terminal.watch
+            if run := job and api.JobRun(topology, job, options, watch, printing or bool(arguments.certificate)):
                 topology, options = run.topology, run.options
-            result = run.result if run else api.reduce(topology, request.targets, options, terminal.watch)
+            result = run.result if run else api.reduce(topology, request.targets, options, watch)
             terminal.notes(result.notes)
             with rescuing(result, format if printing else "json", request.problems):
                 lines = run.write(inputs.folder) if run else []
                 terminal.close()
                 for line in lines:
                     note(line)
-                if printing:
-                    emit(api.export_numbered(result, format, request.problems), arguments.output)
-                elif run:
-                    emit(
-                        write_summary(result) if run.job.exports else write_masters(merged(run.masters.values())), None
-                    )
+                pieces = api.export_numbered(result, format, request.problems) if printing or not run else _basis(run)
+                emit(pieces, arguments.output)
         if arguments.certificate:
             with watching(arguments.quiet) as terminal:
                 api.certificate(topology, result, options, arguments.certificate, terminal.watch)
     return status_of(result, run.failed if run else ())
+
+
+def _basis(run: api.JobRun) -> Iterable[str]:
+    return write_summary(run.result) if run.job.exports else write_masters(merged(run.masters.values()))
 
 
 def kira(arguments: argparse.Namespace) -> int:
@@ -73,9 +72,7 @@ def kira(arguments: argparse.Namespace) -> int:
             run = api.JobRun(topology, job, options, terminal.watch)
             with rescuing(run.result, "json", {}):
                 lines = run.write(folder)
-        for line in (
-            lines if len(lines) <= MAX_LOGGED else [*lines[: MAX_LOGGED - 1], f"and {len(lines) - MAX_LOGGED + 1} more"]
-        ):
+        for line in lines[:MAX_LOGGED] + [f"and {len(lines) - MAX_LOGGED} more files"] * (len(lines) > MAX_LOGGED):
             log(line)
         masters, rules = len(merged(run.masters.values()) or run.result.masters), len(run.result.reductions)
         log(f"masters: {masters}; integrals exported: {rules}; {time.perf_counter() - began:.1f} s")

@@ -33,7 +33,7 @@ class Range(NamedTuple):
         )
 
     def holds(self, integral: Integral) -> bool:
-        inside = integral.family == self.family and not integral.sector & ~self.sector
+        inside = integral.family == self.family and integral.sector > 0 and not integral.sector & ~self.sector
         return (
             inside and integral.rank <= self.s and integral.dots <= min(self.dots, self.r - integral.sector.bit_count())
         )

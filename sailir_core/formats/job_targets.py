@@ -12,6 +12,7 @@ from sailir_core.formats.integral_ordering import AMPLITUDE, COMBINATION
 from sailir_core.formats.integral_ranges import Range
 from sailir_core.formats.target_lists import MAX_TARGETS, ListReader
 from sailir_core.formats.yaml_nodes import Node
+from sailir_core.reduction.user_system import UserSystem
 
 
 def is_range(entry: Node) -> bool:
@@ -93,6 +94,8 @@ class TargetReader:
 
     def within(self, span: Range, node: Node) -> list[Target]:
         self.check(span, node)
+        if isinstance(self.topology, UserSystem):
+            return [*filter(span.holds, self.topology.equations.integrals)]
         if span.total > MAX_TARGETS:
             raise node.error(f"this range holds {span.total:,} integrals; the limit is {MAX_TARGETS:,}")
         self.spend(100 + span.total, node)

@@ -104,12 +104,9 @@ class SystemProblem:
             probe, witness = self._choose(seed) if seed else self._point(0, "probe"), self._point(seed, "witness")
             solved: list[dict[Target, Rational]] = [{} for _ in self.roots]
             tape, keys = self._tape(probe, memory)
-            pairs = (
-                list(zip(*(values_at(tape.box, field.symbols, p) for p in (probe, witness)), strict=True))
-                if keys
-                else []
-            )
-            self._confirm(keys, [value for _, value in pairs], witness)
+            values = [values_at(tape.box, field.symbols, point) if keys else [] for point in (probe, witness)]
+            pairs = list(zip(*values, strict=True))
+            self._confirm(keys, values[1], witness)
             kept = {pair: n for n, pair in enumerate(pairs) if any(pair) and keys[n][1] not in self.vanishing}
             if not all(map(all, kept)):
                 raise Unlucky

@@ -144,9 +144,10 @@ def test_weights_may_be_long_and_are_exported_as_numbers(kira, tmp_path):
 
 
 def test_a_range_of_all_families_leaves_out_the_combinations(kira, tmp_path):
-    job = jobs(f"{OWN}: {{input_system: system}}", "kira2math: {target: [{sectors: [2], r: 1, s: 0}]}")
+    job = jobs(f"{OWN}: {{input_system: system}}", "kira2math: {target: [{sectors: [2], r: 9, s: 9}]}")
     assert (
         kira(tmp_path, files={"jobs.yaml": job, "system": "BASISLC[1]*(-1)\nT[0,1]*(2)\n\nT[0,1]*1\nT[1,1]*1"}).status
         == 0
     )
     assert rules_in(tmp_path / "results" / "T" / "kira_T.m") == {"T[0,1]": {"BASISLC[1]": value("1/2")}}
+    assert masters_in(tmp_path / "results" / "T" / "masters") == ["BASISLC[1]"]
