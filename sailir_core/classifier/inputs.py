@@ -1,6 +1,7 @@
 """Views as the arrays that a classifier reads."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ class Padded(NamedTuple):
 
     items: Array  # [B, longest, ...]
     present: Array  # [B, longest]
+    room: int = 0  # for all items of the batch, if every batch must have the same shapes
 
 
 Batch = Mapping[str, Padded]
@@ -67,17 +69,15 @@ def encode(preset: str, views: Views, number: int = 0) -> Inputs:
     target, rows, half = space.indices([column]), space.pool.rows[views.rows[number, :count]], modulus.prime // 2
     signed = (np.array(modulus.decode(held["value"])) + half) % modulus.prime - half
     terms = np.column_stack([space.indices(held["column"]), signed]).astype(np.int16)
-    # A substitution is the eliminated integral, then its terms. A coefficient of zero pads them.
+    # A substitution is the eliminated integral, then its terms.
+    keys = np.column_stack([space.indices(moves["eliminated"]), np.zeros(len(moves))]).astype(np.int16)
     recent = range(len(moves))[-HISTORY:]
-    history = np.zeros((len(recent), 1 + HISTORY_TERMS, terms.shape[1]), np.int16)
-    history[:, 0, :-1] = space.indices(moves["eliminated"][-HISTORY:])
-    for entry, step in zip(history, recent, strict=True):
-        rule = terms[starts[step + 1] : starts[step + 2]][:HISTORY_TERMS]
-        entry[1 : 1 + len(rule)] = rule
+    rules = [(keys[step : step + 1], terms[starts[step + 1] : starts[step + 2]][:HISTORY_TERMS]) for step in recent]
     return {
         "state": target.astype(np.int16),
         "terms": terms[: min(starts[1], PAPER_TERMS)],
-        "history": history,
+        "steps": np.array([1 + len(rule) for _, rule in rules], np.int16),
+        "history": np.concatenate([terms[:0], *chain(*rules)]),
         "actions": np.column_stack([space.indices(rows["seed"]) - target, rows["identity"]]).astype(np.int16),
     }
 

@@ -20,8 +20,16 @@ class Layers:
     def floats(self, x: Array) -> Array:
         return x.astype(np.float32)
 
-    def embed(self, table: Array, places: Array) -> Array:
-        return table[places]
+    def arange(self, count: int) -> Array:
+        return np.arange(count)
+
+    def rows(self, x: Array, places: Array) -> Array:
+        return x[places]
+
+    def look_up(self, table: Array, places: Array) -> Array:
+        """Each column of `places` has its own part of a small table. The rows found are joined."""
+        count = places.shape[1]
+        return table[places + len(table) // count * np.arange(count)].reshape(len(places), count * table.shape[1])
 
     def linear(self, x: Array, matrix: Array, bias: Array) -> Array:
         y = x.reshape(-1, x.shape[-1]) @ matrix.T  # as one product, and not one for each sample
@@ -51,6 +59,10 @@ class Layers:
     def attend(self, query: Array, key: Array, value: Array, bias: Array) -> Array:
         """Each is [B, head, item, feature], but `bias` is [B, head, query, key]."""
         return self.softmax(query @ (key * query.shape[-1] ** -0.5).swapaxes(-1, -2) + bias) @ value
+
+    def attend_packed(self, query: Array, pairs: Array, asking: Any, held: Any) -> Array | None:
+        """Attention within the lists of two `Packing`s, or None if it needs them padded."""
+        return None
 
     def drop(self, x: Array) -> Array:
         return x

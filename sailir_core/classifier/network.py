@@ -5,6 +5,7 @@ Shapes: B samples, T terms, A actions, H substitutions, W the width. `architectu
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -14,13 +15,15 @@ from sailir_core.beam.policies import Policy
 from sailir_core.classifier.architecture import (
     COEFFICIENT_RANGE,
     HEADS,
+    HISTORY_TERMS,
     INDEX_RANGE,
     SHOWN_ACTIONS,
     TRANSFORMER_FEATURES,
     Architecture,
 )
-from sailir_core.classifier.inputs import Batch, batch_of
+from sailir_core.classifier.inputs import Batch, Padded, batch_of
 from sailir_core.classifier.layers import Array, Layers
+from sailir_core.classifier.packing import Packing, packing
 
 NEVER = -1e4  # a logit for padding
 
@@ -49,14 +52,18 @@ class Network:
     def scores(self, batch: Batch) -> Array:
         raise NotImplementedError
 
-    def block(self, name: str, items: Array, memory: Array, bias: Array) -> Array:
+    def block(self, name: str, items: Array, memory: Array, scope: Any) -> Array:
         """Attention from `items` to `memory`, then a feed-forward layer, each with a residual and a norm."""
-        drop, head = self.layers.drop, items.shape[-1] // HEADS
-        query = self.mlp(f"{name}.query", items).reshape(*items.shape[:2], HEADS, head).swapaxes(1, 2)
-        pairs = self.mlp(f"{name}.memory", memory).reshape(*memory.shape[:2], 2 * HEADS, head).swapaxes(1, 2)
-        read = self.layers.attend(query, pairs[:, :HEADS], pairs[:, HEADS:], bias).swapaxes(1, 2).reshape(items.shape)
-        items = self.norm(f"{name}.first", items + drop(self.mlp(f"{name}.mix", read)))
-        return self.norm(f"{name}.second", items + drop(self.mlp(f"{name}.feed", items)))
+        read = self.read(self.mlp(f"{name}.query", items), self.mlp(f"{name}.memory", memory), scope)
+        items = self.norm(f"{name}.first", items + self.layers.drop(self.mlp(f"{name}.mix", read)))
+        return self.norm(f"{name}.second", items + self.layers.drop(self.mlp(f"{name}.feed", items)))
+
+    def read(self, query: Array, pairs: Array, scope: Any) -> Array:
+        """Attention of [B, query, W] to [B, key, 2 W], which holds keys and values. `scope` is its bias."""
+        head = query.shape[-1] // HEADS
+        heads = query.reshape(*query.shape[:2], HEADS, head).swapaxes(1, 2)
+        pairs = pairs.reshape(*pairs.shape[:2], 2 * HEADS, head).swapaxes(1, 2)
+        return self.layers.attend(heads, pairs[:, :HEADS], pairs[:, HEADS:], scope).swapaxes(1, 2).reshape(query.shape)
 
     def mlp(self, name: str, x: Array) -> Array:
         layer, weights = 0, self.weights
@@ -95,7 +102,7 @@ class PortableNetwork(Network):
 
 class TransformerNetwork(Network):
     def scores(self, batch: Batch) -> Array:
-        xp, floats, (choices, present) = self.xp, self.layers.floats, batch["actions"]
+        xp, floats, (choices, present, _) = self.xp, self.layers.floats, batch["actions"]
         state = self.counts("state", batch["state"].items)  # [B, 1, W]
         terms = self.join(state, state + self.counts("term", batch["terms"].items), axis=1)  # [B, 1 + T, W]
         actions = state + self.counts("action", choices[..., :TRANSFORMER_FEATURES])  # [B, A, W]
@@ -119,62 +126,78 @@ class TransformerNetwork(Network):
 
 
 class PaperNetwork(Network):
+    """Its lists are packed, so here T, A and H count those of the whole batch, and R the terms of its substitutions."""
+
     def scores(self, batch: Batch) -> Array:
-        xp, weights, (target, always), history = self.xp, self.weights, batch["state"], batch["history"]
-        layers, choices = range(self.architecture.layers), batch["actions"].items
-        head = self.mlp("target", self.integral("term", target))
-        heads = xp.broadcast_to(weights["summary.table"], head.shape), head
-        terms = self.join(*heads, self.term("term", batch["terms"].items), axis=1)  # [B, 2 + T, W]
-        padding = self.bias(always, always, batch["terms"].present)
-        for layer in layers:
-            terms = self.block(f"terms.{layer}", terms, terms, padding)
+        xp, rows, (target, always, _) = self.xp, self.layers.rows, batch["state"]
+        # Each expression begins with a summary and the target.
+        listed, present, room = batch["terms"]
+        expressions = packing(self.layers, self.join(always, always, present), room and room + 2 * len(target))
+        head, position = self.mlp("target", self.integral("term", target[:, 0])), expressions.position[:, None]
+        terms = self.term("term", listed[expressions.owner, (expressions.position - 2).clip(0, None)])  # [T, W]
+        terms = xp.where(position == 1, rows(head, expressions.owner), terms)
+        terms = xp.where(position == 0, self.weights["summary.table"], terms)
+        for layer in range(self.architecture.layers):
+            terms = self.block(f"terms.{layer}", terms, terms, (expressions, expressions))
 
-        past = xp.zeros_like(terms[:, 0])
-        if count := history.present.shape[1]:
-            keys, rules = history.items[:, :, 0, :-1], history.items[:, :, 1:]
-            pooled = self.pool("rule.pool", self.term("rule", rules), rules[..., -1] != 0)  # [B, H, W]
-            steps = self.mlp("substitution", self.join(self.integral("key", keys), pooled))
-            steps = steps + weights["positions.table"][:count]
-            for layer in layers:
-                steps = self.block(f"history.{layer}", steps, steps, self.bias(history.present))
-            past = self.pool("history.pool", steps, history.present)
+        past = self.history(batch["steps"], batch["history"]) if batch["steps"].items.shape[1] else xp.zeros_like(head)
+        sector = self.mlp("sector", self.look_up("sector", target[:, 0] > 0))
+        heads = rows(terms, expressions.places[:, :2]).reshape(len(target), -1)
+        state = self.mlp("state", self.join(heads, past, sector))  # [B, W]
 
-        sector = self.mlp("sector", self.by_index("sector.table", target[:, 0] > 0))
-        state = self.mlp("state", self.join(terms[:, 0], terms[:, 1], past, sector))  # [B, W]
+        listed, present, room = batch["actions"]
+        offered = packing(self.layers, present, room)
+        choices = offered.pack(listed)
+        actions = self.join(self.look_up("identity", choices[:, -1:]), self.integral("offset", choices[:, :-1]))
+        actions = self.norm("action.norm", self.mlp("action", actions))  # [A, W]
+        for layer in range(self.architecture.layers):
+            actions = self.block(f"actions.{layer}", actions, terms, (offered, expressions))
+        return rows(self.mlp("score", self.join(rows(state, offered.owner), actions)), offered.places)
 
-        identity = self.layers.embed(weights["identity.table"], choices[..., -1])
-        actions = self.mlp("action", self.join(identity, self.integral("offset", choices[..., :-1])))
-        actions = self.norm("action.norm", actions)  # [B, A, W]
-        for layer in layers:
-            actions = self.block(f"actions.{layer}", actions, terms, padding)
-        return self.mlp("score", self.join(xp.broadcast_to(state[:, None], actions.shape), actions))
+    def history(self, lengths: Padded, history: Padded) -> Array:
+        """[B, W]"""
+        layers = self.layers
+        made = packing(layers, lengths.present, lengths.room)
+        terms = packing(layers, history.present, history.room).pack(history.items)  # [R, index + 1]
+        present = layers.arange(1 + HISTORY_TERMS) < (made.pack(lengths.items) * made.used)[:, None]
+        rules = packing(layers, present, len(terms))
+        pooled = self.pool("rule.pool", self.term("rule", terms), rules.places[:, 1:], present[:, 1:])  # [H, W]
+        steps = self.mlp("substitution", self.join(self.integral("key", terms[rules.places[:, 0], :-1]), pooled))
+        steps = steps + self.look_up("positions", made.position[:, None])
+        for layer in range(self.architecture.layers):
+            steps = self.block(f"history.{layer}", steps, steps, (made, made))
+        return self.pool("history.pool", steps, made.places, made.present)
 
-    def by_index(self, name: str, places: Array) -> Array:
-        """Each index looks its place up in its own part of the table."""
-        table, count = self.weights[name], places.shape[-1]
-        starts = (self.xp.ones_like(places).cumsum(-1) - 1) * (len(table) // count)
-        return self.layers.embed(table, starts + places).reshape(*places.shape[:-1], count * table.shape[1])
+    def read(self, query: Array, pairs: Array, scope: tuple[Packing, Packing]) -> Array:
+        """Each list of queries attends to the list of pairs with the same number."""
+        asking, held = scope
+        if (read := self.layers.attend_packed(query, pairs, asking, held)) is not None:
+            return read
+        query, pairs = self.layers.rows(query, asking.places), self.layers.rows(pairs, held.places)
+        return asking.pack(super().read(query, pairs, self.bias(held.present)))
+
+    def look_up(self, name: str, places: Array) -> Array:
+        return self.layers.look_up(self.weights[f"{name}.table"], places)
 
     def integral(self, name: str, indices: Array) -> Array:
         x = self.layers.floats(indices)
         weight = self.xp.stack([x.clip(0, None).sum(-1), -x.clip(None, 0).sum(-1)], -1) / 10
-        looked_up = self.by_index(f"{name}.indices.table", indices.clip(*INDEX_RANGE) - INDEX_RANGE[0])
+        looked_up = self.look_up(f"{name}.indices", indices.clip(*INDEX_RANGE) - INDEX_RANGE[0])
         return self.mlp(f"{name}.integral", self.join(looked_up, self.mlp(f"{name}.weight", weight)))
 
     def term(self, name: str, terms: Array) -> Array:
-        value, floats = terms[..., -1], self.layers.floats
+        value, floats = terms[:, -1:], self.layers.floats
         size = floats(abs(value))
-        sizes = self.xp.stack([self.xp.log1p(size) / 20, floats(value >= 0), size % 100 / 100, floats(size < 100)], -1)
-        small = self.layers.embed(
-            self.weights[f"{name}.small.table"], value.clip(*COEFFICIENT_RANGE) - COEFFICIENT_RANGE[0]
-        )
+        sizes = self.join(self.xp.log1p(size) / 20, floats(value >= 0), size % 100 / 100, floats(size < 100))
+        small = self.look_up(f"{name}.small", value.clip(*COEFFICIENT_RANGE) - COEFFICIENT_RANGE[0])
         coefficient = self.mlp(f"{name}.coefficient", self.join(small, self.mlp(f"{name}.size", sizes)))
-        return self.norm(f"{name}.norm", self.mlp(name, self.join(self.integral(name, terms[..., :-1]), coefficient)))
+        return self.norm(f"{name}.norm", self.mlp(name, self.join(self.integral(name, terms[:, :-1]), coefficient)))
 
-    def pool(self, name: str, items: Array, present: Array) -> Array:
-        """A weighted mean along the last axis but one, or zeros if nothing is present."""
-        shares = self.layers.softmax(self.xp.where(present, self.mlp(name, items)[..., 0], NEVER)) * present
-        return (shares[..., None] * items).sum(-2)
+    def pool(self, name: str, items: Array, places: Array, present: Array) -> Array:
+        """A weighted mean of each list, or zeros if it is empty."""
+        scores = self.layers.rows(self.mlp(name, items), places)[..., 0]
+        shares = self.layers.softmax(self.xp.where(present, scores, NEVER)) * present
+        return (shares[..., None] * self.layers.rows(items, places)).sum(1)
 
 
 def network_of(architecture: Architecture, weights: Mapping[str, np.ndarray], layers: Layers) -> Network:

@@ -1,7 +1,10 @@
 """Draws the trajectories of a training run, on several processes, and splits them for validation."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from random import Random
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -9,12 +12,16 @@ from sailir_core.classifier.inputs import Inputs, Ragged, stack
 from sailir_core.classifier.model_file import Model
 from sailir_core.errors import InputError
 from sailir_core.family.family import Family
+from sailir_core.storage import replacing
 from sailir_core.training.process_pool import workers
 from sailir_core.training.settings import Report, TrainMetrics, TrainSettings
 from sailir_core.training.trajectories import RandomIntegrals, scrambled, solved
 
 VALIDATION_EVERY = 10
 CHUNK = 100
+
+# All samples, then the positions of those for training and for validation.
+Data = tuple[dict[str, Ragged], np.ndarray, np.ndarray]
 
 
 class TrajectoryMaker:
@@ -34,10 +41,23 @@ class TrajectoryMaker:
         return list((scrambled if is_scrambled else solved)(source, self.preset, random))
 
 
-def make_data(
-    families: Sequence[Family], model: Model, settings: TrainSettings, report: Report
-) -> tuple[dict[str, Ragged], np.ndarray, np.ndarray]:
-    """All samples, then the positions of those for training and for validation. No trajectory is on both sides."""
+def kept_data(path: Path, families: Sequence[Family], model: Model, settings: TrainSettings, report: Report) -> Data:
+    """A run that resumes finds its data in `path`, if the disk had room for them."""
+    drawn = settings.trajectories, settings.scrambled, settings.seed
+    recipe = repr((drawn, model.architecture, [family.fingerprint for family in families]))
+    with suppress(OSError, KeyError, ValueError, BadZipFile), np.load(path) as kept:
+        if kept["recipe"] == recipe:
+            columns = {name: Ragged(kept[f"{name} items"], kept[f"{name} lengths"]) for name in kept["names"].tolist()}
+            return columns, kept["training"], kept["validation"]
+    columns, training, validation = data = make_data(families, model, settings, report)
+    arrays = {f"{name} {kind}": x for name, column in columns.items() for kind, x in column._asdict().items()}
+    with suppress(OSError), replacing(path) as file:
+        np.savez(file, recipe=recipe, names=[*columns], training=training, validation=validation, **arrays)
+    return data
+
+
+def make_data(families: Sequence[Family], model: Model, settings: TrainSettings, report: Report) -> Data:
+    """No trajectory is on both sides."""
     total = settings.trajectories
     chunks = [range(start, min(start + CHUNK, total)) for start in range(0, total, CHUNK)]
     parts = []

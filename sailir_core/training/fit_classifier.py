@@ -2,9 +2,10 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from shutil import which
 from typing import Any
 
 import numpy as np
@@ -19,15 +20,17 @@ from sailir_core.classifier.model_file import Model, ModelInfo, read_model, read
 from sailir_core.classifier.network import NEVER, network_of, random_weights
 from sailir_core.errors import Cancelled, InputError
 from sailir_core.family.family import Family
-from sailir_core.training.dataset import make_data
-from sailir_core.training.input_table import InputTable
+from sailir_core.training.dataset import kept_data
+from sailir_core.training.input_table import InputTable, Shapes
+from sailir_core.training.replayed import Replayed
 from sailir_core.training.settings import Report, TrainMetrics, TrainSettings
 from sailir_core.training.torch_layers import TorchLayers
 
 REPORT_EVERY = 20  # batches
 CHECKPOINT_SECONDS = 60
 WARM_UP = 0.03
-MOMENTS = ("exp_avg", "exp_avg_sq")
+WORTH_COMPILING = 20_000  # batches on a GPU. It takes a minute or two, and halves their time.
+VALIDATION_BATCHES = 8  # that a GPU takes at once
 
 
 def starting_model(families: Sequence[Family], settings: TrainSettings) -> Model:
@@ -63,7 +66,8 @@ def train(families: Sequence[Family], model: Model, output: Path, settings: Trai
         model, device, settings, output, recipe | {"families": [family.fingerprint for family in families]}
     )
     started = time.monotonic()
-    columns, training, validation = make_data(families, model, settings, report)
+    data = output.with_name(output.name + ".data")
+    columns, training, validation = kept_data(data, families, model, settings, report)
     table, data_seconds = InputTable(columns, device), time.monotonic() - started
     del columns
     try:
@@ -76,6 +80,7 @@ def train(families: Sequence[Family], model: Model, output: Path, settings: Trai
     names = [*dict.fromkeys([*model.info.families, *(family.name for family in families)])]
     write_model(output, architecture, run.weights(), settings=recipe, families=names, metrics=scores)
     run.checkpoint.unlink(missing_ok=True)
+    data.unlink(missing_ok=True)
 
 
 class Optimisation:
@@ -84,25 +89,37 @@ class Optimisation:
     def __init__(
         self, model: Model, device: str, settings: TrainSettings, output: Path, recipe: dict[str, Any]
     ) -> None:
-        self.layers = TorchLayers(device)
-        self.network = network_of(model.architecture, model.weights, self.layers)
         self.settings, self.recipe, self.step, self.seconds = settings, recipe, 0, 0.0
-        self.parameters = [weight.requires_grad_() for weight in self.network.weights.values()]
-        self.optimiser = torch.optim.AdamW(self.parameters, weight_decay=1e-5, fused=True)
+        self.layers, self.on_gpu = TorchLayers(device), device == "cuda"
+        self.network = network_of(model.architecture, model.weights, self.layers)
+        # As one vector, the weights take few kernels to round and to update. Those of odd sizes go last, for alignment.
+        self.shapes = dict(sorted(model.architecture.shapes().items(), key=lambda item: math.prod(item[1]) % 8))
+        self.vector = torch.cat([self.network.weights[name].flatten() for name in self.shapes])
+        self.rate = torch.zeros((), device=device)
+        self.optimiser = torch.optim.AdamW(
+            [self.vector], self.rate, weight_decay=1e-5, fused=True, capturable=self.on_gpu
+        )
         self.checkpoint = output.with_name(output.name + ".checkpoint")
         if self.checkpoint.exists():
             self.resume()
 
     def fit(self, table: InputTable, training: np.ndarray, validation: np.ndarray, report: Report) -> dict[str, float]:
         settings = self.settings
+
+        def dealt(epoch: int) -> np.ndarray:
+            return table.dealt(training, settings.batch_size, np.random.default_rng([settings.seed, epoch]))
+
         batches = math.ceil(len(training) / settings.batch_size)
         total, saved = batches * settings.epochs, time.monotonic()
+        shapes = table.shapes(map(dealt, range(settings.epochs))) if self.on_gpu else None
+        learn, started = self.learner(table, shapes, total), time.monotonic() - self.seconds
         for epoch in range(min(self.step // batches, settings.epochs - 1), settings.epochs):
-            shuffled = np.random.default_rng([settings.seed, epoch]).permutation(training)
             losses = []
-            for chosen in np.array_split(shuffled, batches)[self.step - epoch * batches :]:
+            for chosen in self.layers.array(dealt(epoch))[self.step - epoch * batches :]:
                 torch.manual_seed(settings.seed + self.step)
-                losses.append(self.learn(table.batch(chosen), settings.learning_rate * _schedule(self.step / total)))
+                self.rate.fill_(settings.learning_rate * _schedule(self.step / total))
+                losses.append(learn(chosen))
+                self.step, self.seconds = self.step + 1, time.monotonic() - started
                 if self.step % REPORT_EVERY == 0:
                     report(TrainMetrics("train", self.step, total, epoch + 1, _mean(losses[-REPORT_EVERY:])))
                 if time.monotonic() > saved + CHECKPOINT_SECONDS:
@@ -115,54 +132,58 @@ class Optimisation:
             report(TrainMetrics("epoch", self.step, total, epoch + 1, _mean(losses), **scores))
         return scores
 
-    def learn(self, batch: Batch, rate: float) -> Tensor:
-        started = time.monotonic()
-        self.layers.dropout = 0.1 if self.network.architecture.preset == "paper" else 0.0
-        loss = _losses(self.logits(batch), batch).mean()
-        self.optimiser.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(self.parameters, 1.0)
-        self.optimiser.param_groups[0]["lr"] = rate
-        self.optimiser.step()
-        self.step, self.seconds = self.step + 1, self.seconds + time.monotonic() - started
-        return loss.detach()
+    def learner(self, table: InputTable, shapes: Shapes | None, steps: int) -> Callable[[Tensor], Tensor]:
+        """What learns from the chosen samples, and gives their loss. On a GPU, all batches have the same `shapes`."""
 
-    def logits(self, batch: Batch) -> Tensor:
-        with torch.autocast("cuda", torch.bfloat16, enabled=self.parameters[0].is_cuda):
-            return self.network(batch)
+        def loss_of(chosen: Tensor) -> Tensor:
+            batch = table.shaped(chosen, shapes) if shapes else table.batch(chosen.numpy())
+            return _losses(self.network(batch), batch).mean()
 
-    @torch.no_grad()
+        compiles = self.layers.is_recent_gpu and steps >= WORTH_COMPILING and which("gcc")  # which Triton needs
+        loss = torch.compile(loss_of, dynamic=False) if compiles else loss_of
+
+        def learn(chosen: Tensor) -> Tensor:
+            self.layers.dropout = 0.1 if self.network.architecture.preset == "paper" else 0.0
+            rounded = self.vector.detach().to(self.layers.precision).requires_grad_()
+            self.network.weights = self.named(rounded)
+            [gradient] = torch.autograd.grad(value := loss(chosen), rounded)
+            self.vector.grad = gradient.float()
+            torch.nn.utils.clip_grad_norm_(self.vector, 1.0)
+            self.optimiser.step()
+            return value.detach()
+
+        return Replayed(learn) if self.on_gpu else learn
+
     def validate(self, table: InputTable, samples: np.ndarray) -> dict[str, float]:
-        self.layers.dropout = 0.0
-        rows = []
-        for chosen in np.array_split(samples, math.ceil(len(samples) / self.settings.batch_size)):
-            batch = table.batch(chosen)
-            logits = self.logits(batch)
+        self.layers.dropout, self.network.weights = 0.0, self.named(self.vector.to(self.layers.precision))
+        size, rows = self.settings.batch_size * (VALIDATION_BATCHES if self.layers.is_recent_gpu else 1), []
+        for chosen in np.array_split(samples, math.ceil(len(samples) / size)):
+            logits = self.network(batch := table.batch(chosen))
             hits = _right(batch).gather(1, logits.argsort(descending=True)[:, :5])
             rows.append(torch.stack([_losses(logits, batch), hits[:, 0], hits.any(1)], 1))
         return dict(zip(("validation_loss", "top1", "top5"), torch.cat(rows).mean(0).tolist(), strict=True))
 
+    def named(self, vector: Tensor) -> dict[str, Tensor]:
+        parts = vector.split([math.prod(shape) for shape in self.shapes.values()])
+        return {name: part.view(shape) for (name, shape), part in zip(self.shapes.items(), parts, strict=True)}
+
     def weights(self) -> dict[str, np.ndarray]:
-        return {name: weight.detach().cpu().numpy() for name, weight in self.network.weights.items()}
+        return {name: weight.numpy() for name, weight in self.named(self.vector.cpu()).items()}
 
     def save(self) -> None:
         if self.step:
-            state, named = self.optimiser.state, self.network.weights.items()
-            self.step = int(state[self.parameters[0]]["step"])  # Ctrl-C may have come before `learn` counted it
-            moments = {f"{kind} {name}": state[w][kind].cpu().numpy() for name, w in named for kind in MOMENTS}
-            write_tensors(self.checkpoint, self.weights() | moments, recipe=self.recipe, at=[self.step, self.seconds])
+            state = self.optimiser.state[self.vector] | {"weights": self.vector}
+            tensors = {name: x.cpu().numpy() for name, x in state.items()}
+            write_tensors(self.checkpoint, tensors, recipe=self.recipe, seconds=self.seconds)
 
-    @torch.no_grad()
     def resume(self) -> None:
         tensors, header = read_tensors(self.checkpoint)
-        if header.get("recipe") != self.recipe:
+        if header.get("recipe") != self.recipe or "weights" not in tensors:
             reason = "this checkpoint is of a run with other settings or families; delete it, or name another output"
             raise InputError(reason, str(self.checkpoint))
-        self.step, self.seconds = header["at"]
-        for name, weight in self.network.weights.items():
-            weight.copy_(torch.tensor(tensors[name]))
-            state = {kind: tensors[f"{kind} {name}"] for kind in MOMENTS} | {"step": np.array(self.step, np.float32)}
-            self.optimiser.state[weight] = {key: torch.tensor(x, device=weight.device) for key, x in state.items()}
+        self.step, self.seconds = int(tensors["step"].item()), header["seconds"]
+        self.vector.copy_(self.layers.array(tensors.pop("weights")))
+        self.optimiser.state[self.vector] = {name: self.layers.array(x) for name, x in tensors.items()}
 
 
 def _schedule(progress: float) -> float:

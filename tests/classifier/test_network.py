@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from sailir_core.api import TrainSettings
 from sailir_core.classifier.inputs import padded
@@ -32,3 +33,18 @@ def test_numpy_gives_the_scores_that_torch_trains(family, preset):
     assert network(padded(samples)) == pytest.approx(expected, abs=1e-4)
     for sample, scores in zip(samples, expected, strict=True):
         assert network(padded([sample]))[0] == pytest.approx(scores[: len(sample["actions"])], abs=1e-4)
+
+
+@pytest.mark.parametrize("preset", ["portable", "paper"])
+def test_a_batch_of_fixed_shapes_scores_alike_and_never_waits_for_the_device(family, preset):
+    families, settings = [family("box")], replace(TrainSettings.of_preset(preset), width=16)
+    model = starting_model(families, settings)
+    columns, numbers = TrajectoryMaker(families, model, settings)(range(6))
+    table, chosen = InputTable(columns), torch.arange(3)
+    shapes = table.shapes([np.arange(len(numbers))[None]])
+    network = network_of(model.architecture, model.weights, TorchLayers())
+    tight = network(table.batch(chosen.numpy()))
+    assert torch.allclose(network(table.shaped(chosen, shapes))[:, : tight.shape[1]], tight, atol=1e-4)
+    # The device "meta" holds no values, so whatever a CUDA graph could not replay fails there.
+    network = network_of(model.architecture, model.weights, TorchLayers("meta"))
+    assert network(InputTable(columns, "meta").shaped(chosen.to("meta"), shapes)).shape == (3, shapes["actions"][0])

@@ -63,6 +63,7 @@ def test_a_cancelled_run_resumes_to_the_same_weights(trained, topology, tmp_path
     events = []
     train(families, path, TINY, events.append)
     assert [event.epoch for event in events if event.stage == "epoch"] == [2, 3]
+    assert not [event for event in events if event.stage == "data"]
     assert same_weights(path, trained[0])
     assert model_info(path).checksum == model_info(trained[0]).checksum
 
