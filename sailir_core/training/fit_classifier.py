@@ -17,7 +17,7 @@ from sailir_core.arithmetic.rational import Point
 from sailir_core.classifier.architecture import PAPER_PRIME, Architecture
 from sailir_core.classifier.inputs import Batch
 from sailir_core.classifier.model_file import Model, ModelInfo, read_model, read_tensors, write_model, write_tensors
-from sailir_core.classifier.network import NEVER, network_of, random_weights
+from sailir_core.classifier.network import network_of, random_weights
 from sailir_core.errors import Cancelled, InputError
 from sailir_core.family.family import Family
 from sailir_core.training.dataset import kept_data
@@ -29,6 +29,7 @@ from sailir_core.training.torch_layers import TorchLayers
 REPORT_EVERY = 20  # batches
 CHECKPOINT_SECONDS = 60
 WARM_UP = 0.03
+ANCHOR = 1e-3  # see `objective`
 WORTH_COMPILING = 20_000  # batches on a GPU. It takes a minute or two, and halves their time.
 VALIDATION_BATCHES = 8  # that a GPU takes at once
 
@@ -137,7 +138,7 @@ class Optimisation:
 
         def loss_of(chosen: Tensor) -> Tensor:
             batch = table.shaped(chosen, shapes) if shapes else table.batch(chosen.numpy())
-            return _losses(self.network(batch), batch).mean()
+            return objective(self.network(batch), batch)
 
         compiles = self.layers.is_recent_gpu and steps >= WORTH_COMPILING and which("gcc")  # which Triton needs
         loss = torch.compile(loss_of, dynamic=False) if compiles else loss_of
@@ -159,7 +160,7 @@ class Optimisation:
         size, rows = self.settings.batch_size * (VALIDATION_BATCHES if self.layers.is_recent_gpu else 1), []
         for chosen in np.array_split(samples, math.ceil(len(samples) / size)):
             logits = self.network(batch := table.batch(chosen))
-            hits = _right(batch).gather(1, logits.argsort(descending=True)[:, :5])
+            hits = _right(batch).gather(1, _offered(logits, batch).argsort(descending=True)[:, :5])
             rows.append(torch.stack([_losses(logits, batch), hits[:, 0], hits.any(1)], 1))
         return dict(zip(("validation_loss", "top1", "top5"), torch.cat(rows).mean(0).tolist(), strict=True))
 
@@ -195,9 +196,19 @@ def _right(batch: Batch) -> Tensor:
     return batch["labels"].items & batch["labels"].present
 
 
+def _offered(logits: Tensor, batch: Batch) -> Tensor:
+    """With a finite logit for the padding, a network could lower its loss by scoring every action below that."""
+    return logits.masked_fill(~batch["actions"].present, -math.inf)
+
+
 def _losses(logits: Tensor, batch: Batch) -> Tensor:
     """Minus the log of the probability of all right actions together. With one label, it is the cross-entropy."""
-    return logits.logsumexp(1) - logits.masked_fill(~_right(batch), NEVER).logsumexp(1)
+    return _offered(logits, batch).logsumexp(1) - logits.masked_fill(~_right(batch), -math.inf).logsumexp(1)
+
+
+def objective(logits: Tensor, batch: Batch) -> Tensor:
+    """The loss ignores a shift of all logits. Unless they are held near zero, they drift out of 16 bits' precision."""
+    return (_losses(logits, batch) + ANCHOR * _offered(logits, batch).logsumexp(1) ** 2).mean()
 
 
 def _mean(losses: list[Tensor]) -> float | None:

@@ -6,11 +6,11 @@ import pytest
 import torch
 
 from sailir_core.api import TrainSettings
-from sailir_core.classifier.inputs import padded
+from sailir_core.classifier.inputs import Padded, padded
 from sailir_core.classifier.layers import Layers
-from sailir_core.classifier.network import network_of
+from sailir_core.classifier.network import NEVER, network_of
 from sailir_core.training.dataset import TrajectoryMaker
-from sailir_core.training.fit_classifier import starting_model
+from sailir_core.training.fit_classifier import objective, starting_model
 from sailir_core.training.input_table import InputTable
 from sailir_core.training.torch_layers import TorchLayers
 
@@ -48,3 +48,11 @@ def test_a_batch_of_fixed_shapes_scores_alike_and_never_waits_for_the_device(fam
     # The device "meta" holds no values, so whatever a CUDA graph could not replay fails there.
     network = network_of(model.architecture, model.weights, TorchLayers("meta"))
     assert network(InputTable(columns, "meta").shaped(chosen.to("meta"), shapes)).shape == (3, shapes["actions"][0])
+
+
+def test_no_shift_of_all_scores_lowers_the_objective():
+    present, scores = torch.tensor([[True, True, False]]), torch.tensor([[0.25, 0.75, 0]]).log()
+    batch = {"actions": Padded(None, present), "labels": Padded(torch.tensor([[True, False, True]]), present)}
+    centred, *shifted = (objective((scores + shift).masked_fill(~present, NEVER), batch) for shift in (0, 9, -9, -1e6))
+    assert centred == pytest.approx(math.log(4))
+    assert all(value > centred for value in shifted)
