@@ -25,10 +25,10 @@ class TrainSettings:
     trajectories: int = 20_000  # a tenth of them is kept for validation
     epochs: int = 4
     batch_size: int = 256
-    learning_rate: float = 2e-3  # at its peak; it falls by a cosine
-    width: int = 64
-    layers: int = 2
-    scrambled: float = 0.1  # the share of trajectories made by scrambling; the rest follow exact search
+    learning_rate: float = 6e-3  # at its peak; it falls by a cosine
+    width: int = 32
+    layers: int = 1
+    scrambled: float = 0.1  # the share of trajectories made by scrambling; the rest follow a plan
     seed: int = 0
     workers: int = 1  # processes that make data; no result depends on it
     start_from: Path | None = None  # a model to fine-tune, whose preset, width and layers then hold
@@ -43,7 +43,9 @@ class TrainSettings:
 
     @classmethod
     def of_preset(cls, preset: str, **changes: Any) -> "TrainSettings":
-        published = cls("paper", trajectories=100_000, epochs=30, learning_rate=4e-4, width=256, scrambled=1.0)
+        published = cls(
+            "paper", trajectories=100_000, epochs=30, learning_rate=4e-4, width=256, layers=2, scrambled=1.0
+        )
         return replace(published if preset == "paper" else cls(preset), **changes)
 
 

@@ -1,7 +1,7 @@
 """Self-supervised training data: states, each with the actions that are known to lead to the end.
 
 A *scrambled* trajectory is the paper's: mix random identities into the masters, then take them out again.
-A *solved* one lowers a random integral along the plan that exact search finds, with random detours.
+A *solved* one lowers a random integral along the shortest plan known, with random detours.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,8 @@ import numpy as np
 
 from sailir_core.arithmetic.rational import Point
 from sailir_core.beam.features import view
+from sailir_core.beam.policies import FEWEST_TERMS
+from sailir_core.beam.search import Beams, beam_search
 from sailir_core.beam.search_space import ANY_SEED, SearchSpace
 from sailir_core.beam.search_state import States
 from sailir_core.classifier.architecture import SHOWN_ACTIONS
@@ -22,15 +24,15 @@ from sailir_core.episode.plan import FROZEN_TIERS, TIERS, Plan, Tier
 from sailir_core.episode.sector import Sector
 from sailir_core.episode.sector_masters import settle
 from sailir_core.family.family import Family
-from sailir_core.family.integral import Indices, corner_of, lines_of, sector_of
+from sailir_core.family.integral import Indices, corner_of, dots_of, lines_of, sector_of
 from sailir_core.family.order import Order
 from sailir_core.family.sectors import sectors
 
 SCRAMBLE_STEPS = (5, 25)
 ORDERINGS = 12  # of each sector
 DETOUR = 0.1  # the chance of one at each step
-UNTIERED = 0.06  # the share of solved trajectories that show every action, as the strategy `paper` does
-LONGEST_PLAN = 100
+UNTIERED = 0.2  # the share of solved trajectories that are episodes of the strategy `paper`, with every seed open
+LONGEST_PLAN, LONGEST_UNTIERED = 100, 24
 
 
 class RandomIntegrals:
@@ -70,12 +72,28 @@ class RandomIntegrals:
 
 
 def solved(source: RandomIntegrals, preset: str, random: Random) -> Iterator[Inputs]:
-    sector, tier, plan = source.draw(random)
-    if plan.length > LONGEST_PLAN:
-        return
-    space = SearchSpace(sector, plan.origin, ANY_SEED if random.random() < UNTIERED else tier)
-    rows = [space.row(*seeded(action, plan.origin)) for action in plan.actions]
-    yield from _follow(space, space.start(), rows, preset, random)
+    sector, tier, exact = source.draw(random)
+    if random.random() < UNTIERED:
+        space = SearchSpace(sector, exact.origin, ANY_SEED, "weight", source.masters(sector.mask))
+        plans = _naive_plans(space, LONGEST_UNTIERED)
+    else:
+        space = SearchSpace(sector, exact.origin, tier)
+        # Subsectors inherit the height of the seeds, so a shorter plan counts only if they are no higher.
+        naive = _naive_plans(space, min(2 * exact.length - 2, LONGEST_PLAN))
+        plans = [exact, *(plan for plan in naive if _height(sector, plan) <= _height(sector, exact))]
+    if plans and (plan := min(plans, key=lambda plan: plan.length)).length <= LONGEST_PLAN:
+        rows = [space.row(*seeded(action, plan.origin)) for action in plan.actions]
+        yield from _follow(space, space.start(), rows, preset, random)
+
+
+def _naive_plans(space: SearchSpace, steps: int) -> list[Plan]:
+    """Without their detours, these are often shorter than exact search's."""
+    return [plan for width in (1, 4) if (plan := beam_search(space, FEWEST_TERMS, Beams(width), steps).plan)]
+
+
+def _height(sector: Sector, plan: Plan) -> tuple[int, int]:
+    seeds = (seeded(action, plan.origin).seed for action in plan.actions)
+    return max((dots_of(seed), sector.order.rank(seed)) for seed in seeds)
 
 
 def scrambled(source: RandomIntegrals, preset: str, random: Random) -> Iterator[Inputs]:
