@@ -214,13 +214,14 @@ def is_seed(pool: EquationPool, stencil: Stencil, column: int, shift: int) -> bo
 
 
 @lean
-def surround(pool: EquationPool, stencil: Stencil, column: int) -> None:
-    """Adds every seed within the limits whose equations can hold the column."""
-    if not pool.columns[column].is_surrounded:
-        pool.columns[column].is_surrounded = True
-        for shift in range(len(stencil.shifts)):
+def surround(pool: EquationPool, stencil: Stencil, asked: np.ndarray) -> None:
+    """Adds every seed within the limits whose equations can hold one of the columns `asked[:, 1]`."""
+    for number in range(len(asked)):
+        column = asked[number, 1]
+        for shift in range(0 if pool.columns[column].is_surrounded else len(stencil.shifts)):
             if is_seed(pool, stencil, column, shift) and pool.extent[0].columns < len(pool.columns):
                 add_seed(pool, stencil, column_of(pool, stencil.lines, pool.keys[SCRATCH]))
+        pool.columns[column].is_surrounded = True
 
 
 @lean

@@ -22,6 +22,7 @@ from sailir_core.beam.equation_pool import (
     Stencil,
     count_holders,
     distance_between,
+    surround,
 )
 from sailir_core.beam.search_space import SearchSpace
 from sailir_core.beam.search_state import OFF, ON, States, mark, rewrite, share_of, valid_rows
@@ -49,7 +50,7 @@ ACTION = (
 )
 OBSTACLES, TOP_DOTS, TOP_RANK = map(ACTION.index, ("obstacles", "top_dots", "top_rank"))
 SUMMED_DOTS, SUMMED_RANK = map(ACTION.index, ("summed_dots", "summed_rank"))
-STATE_RECORD, TERM_RECORD, ACTION_RECORD = (np.dtype([(n, np.int16) for n in names]) for names in (STATE, TERM, ACTION))
+RECORDS = [np.dtype([(name, np.int16) for name in names]) for names in (STATE, TERM, ACTION)]
 SHOWN_TERMS = 16
 REPLAY_BONUS = 3  # how much less remote an action is if its seed was played before
 LEVELS = 256  # of remoteness
@@ -57,32 +58,31 @@ PLENTY = 64  # of holders
 
 
 class Views(NamedTuple):
-    """States, each with one term to eliminate. Lists are padded with zeros."""
+    """States, each with one term to eliminate. Features are padded with zeros, and rows with NONE."""
 
     space: SearchSpace
     states: States
     asked: np.ndarray  # [view, 2]: a state, and the column to eliminate
     counts: np.ndarray  # [view]: of actions
+    present: np.ndarray  # [view, action]: false for the padding
     rows: np.ndarray  # [view, action]
     overall: np.ndarray  # [view, 1, STATE]
     terms: np.ndarray  # [view, SHOWN_TERMS, TERM], for the highest terms
     actions: np.ndarray  # [view, action, ACTION]
     links: np.ndarray  # [view, action, SHOWN_TERMS]: 1 if the action's equation holds the term, 2 if it cancels it
 
-    @property
-    def present(self) -> np.ndarray:
-        return np.arange(self.rows.shape[1]) < self.counts[:, None]
-
 
 def view(space: SearchSpace, states: States, asked: np.ndarray, limit: int) -> Views:
     """Of more than `limit` valid actions, those with the nearest seeds and the fewest unseen terms are kept."""
     size = len(asked)
-    counts, rows = np.zeros(size, np.int64), np.zeros((size, limit), np.int64)
+    counts, rows = np.empty(size, np.int64), np.empty((size, limit), np.int64)
     overall, terms = np.zeros((size, 1, len(STATE)), np.int16), np.zeros((size, SHOWN_TERMS, len(TERM)), np.int16)
     actions, links = np.zeros((size, limit, len(ACTION)), np.int16), np.zeros((size, limit, SHOWN_TERMS), np.int8)
-    records = overall.view(STATE_RECORD), terms.view(TERM_RECORD), actions.view(ACTION_RECORD)
+    records = [np.ndarray(x.shape[:2], kind, x) for x, kind in zip((overall, terms, actions), RECORDS, strict=True)]
+    surround(space.pool, space.stencil, asked)
     most = _view(space.pool, space.stencil, states, asked, counts, rows, *records, links)
-    return Views(space, states, asked, counts, rows[:, :most], overall, terms, actions[:, :most], links[:, :most])
+    rows = rows[:, :most]
+    return Views(space, states, asked, counts, rows >= 0, rows, overall, terms, actions[:, :most], links[:, :most])
 
 
 @lean
@@ -98,26 +98,28 @@ def _view(
     actions: np.ndarray,
     links: np.ndarray,
 ) -> int:
-    """Fills the arrays of `Views`, whose features are records. Gives the greatest count."""
+    """Fills the arrays of `Views`, with the features as RECORDS. Gives the greatest count."""
     columns, most = pool.columns, 0
     for number in range(len(asked)):
         state, target = asked[number, 0], asked[number, 1]
         moves, starts, valid = (
             states.moves[state],
             states.starts[state],
-            valid_rows(pool, stencil, states, state, target),
+            valid_rows(pool, states, state, target),
         )
         _mark(pool, moves, starts, states.terms, valid, ON)
         counts[number] = count = _nearest(pool, valid, rows[number])
+        for at in range(count, rows.shape[1]):
+            rows[number, at] = NONE
         _of_seeds(pool, moves, target, rows[number, :count])
-        _of_state(overall[number, 0, 0], pool, stencil, len(moves), starts[1] - starts[0], valid)
+        _of_state(overall[number, 0], pool, stencil, len(moves), starts[1] - starts[0], valid)
         for at in range(min(starts[1] - starts[0], SHOWN_TERMS)):
-            out, column = terms[number, at, 0], states.terms[starts[0] + at].column
+            out, column = terms[number, at], states.terms[starts[0] + at].column
             columns[column].distance_to_target = distance_between(pool.keys[column], pool.keys[target])
             _place(out, columns[column])
             out.position, out.uses_in_history = at, columns[column].sums - 1
         for at in range(count):
-            out, row = actions[number, at, 0], rows[number, at]
+            out, row = actions[number, at], rows[number, at]
             _of_result(out, links[number, at], pool, stencil, starts, states.terms, target, row)
             _of_equation(out, pool, stencil.identities, target, row)
             _place(out, columns[pool.rows[row].seed])

@@ -1,5 +1,6 @@
 """What a beam search asks of a policy, and the policies that need no model."""
 
+from contextlib import AbstractContextManager, nullcontext
 from zlib import crc32
 
 import numpy as np
@@ -19,6 +20,10 @@ class Policy:
     def logits(self, views: Views) -> np.ndarray:
         """[view, action]. Those of the padding do not matter."""
         raise NotImplementedError
+
+    def at_work(self) -> AbstractContextManager[object]:
+        """Surrounds a search."""
+        return nullcontext()
 
 
 class NaivePolicy(Policy):

@@ -18,6 +18,7 @@ from sailir_core.beam.equation_pool import (
     add_seed,
     column_of,
     stencil_of,
+    surround,
 )
 from sailir_core.beam.search_state import MOVE, SUMMAND, States, advance, valid_rows
 from sailir_core.episode.keys import BIAS
@@ -99,7 +100,8 @@ class SearchSpace:
 
     def valid(self, states: States, target: int) -> np.ndarray:
         """The rows that can eliminate a column from the first state."""
-        return self.pool.lists[VALID, : valid_rows(self.pool, self.stencil, states, 0, int(target))].copy()
+        surround(self.pool, self.stencil, np.array([[0, target]]))
+        return self.pool.lists[VALID, : valid_rows(self.pool, states, 0, int(target))].copy()
 
     def play(self, states: States, actions: np.ndarray | list[tuple[int, int, int]]) -> States:
         """The state after each action, which is a state, a column, and a row that is valid for it."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from sailir_core.arithmetic.kernels import lean
 from sailir_core.arithmetic.montgomery import Modulus, add, invert, mul, negate
-from sailir_core.beam.equation_pool import MET, NONE, VALID, EquationPool, Stencil, record, surround
+from sailir_core.beam.equation_pool import MET, NONE, VALID, EquationPool, record
 from sailir_core.episode.keys import is_above
 
 MOVE = record("eliminated", "row")  # a column, and the row that was solved for it
@@ -50,23 +50,18 @@ def share_of(terms: np.ndarray, start: int, stop: int, column: int) -> int:
 
 
 @lean
-def valid_rows(pool: EquationPool, stencil: Stencil, states: States, state: int, target: int) -> int:
-    """Lists in VALID the rows that hold a column once the history is put in, direct ones first, and counts them."""
-    starts, rows, valid, modulus, count, kept = (
-        states.starts[state],
-        pool.rows,
-        pool.lists[VALID],
-        pool.modulus,
-        EMPTY,
-        0,
-    )
+def valid_rows(pool: EquationPool, states: States, state: int, target: int) -> int:
+    """Lists in VALID the rows that hold a column once the history is put in, direct ones first, and counts them.
+
+    The column must have been surrounded, as were those that the state eliminated.
+    """
+    rows, valid, modulus, count, kept = pool.rows, pool.lists[VALID], pool.modulus, EMPTY, 0
     for step in range(-1, states.moves.shape[1]):
         column, share = target, modulus.one
         if step >= 0:
             column = states.moves[state, step].eliminated
-            share = share_of(states.terms, starts[step + 1], starts[step + 2], target)
+            share = share_of(states.terms, states.starts[state, step + 1], states.starts[state, step + 2], target)
         if share:
-            surround(pool, stencil, column)
             at = pool.columns[column].last_entry
             while at != NONE:
                 entry = pool.entries[at]

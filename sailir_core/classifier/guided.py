@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from sailir_core.beam.search import Beams, Found, beam_search
+from sailir_core.beam.search import Found, beam_search
 from sailir_core.beam.search_space import SearchSpace
+from sailir_core.beam.selection import Beam
 from sailir_core.classifier.named_policy import NamedPolicy, checked_width
 from sailir_core.episode.plan import Plan, Tier
 from sailir_core.episode.sector import Sector
@@ -53,7 +54,7 @@ class Guided:
     """A `Guide`. Without a budget, it tries for every plan."""
 
     def __init__(self, model: Path | None = None, beam_width: int | None = None, budget: Budget | None = None) -> None:
-        self.beams, self.named, self.budget = Beams(checked_width(beam_width, BEAM_WIDTH)), NamedPolicy(model), budget
+        self.beam, self.named, self.budget = Beam(checked_width(beam_width, BEAM_WIDTH)), NamedPolicy(model), budget
         if self.named.tied_to:
             raise InputError("a model of the paper's preset serves the strategy paper only", str(model))
         self.checksum = self.named.checksum
@@ -70,4 +71,4 @@ class Guided:
         return found.plan
 
     def _search(self, sector: Sector, target: Indices, tier: Tier, steps: int) -> Found:
-        return beam_search(SearchSpace(sector, target, tier), self.named.policy, self.beams, steps)
+        return beam_search(SearchSpace(sector, target, tier), self.named.policy, self.beam, steps)

@@ -5,6 +5,7 @@ Shapes: B samples, T terms, A actions, H substitutions, W the width. `architectu
 """
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -214,6 +215,7 @@ class Classifier(Policy):
         self.limit, self.reads_lower_terms = SHOWN_ACTIONS[architecture.preset], architecture.preset == "paper"
 
     def logits(self, views: Views) -> np.ndarray:
-        batch = batch_of(self.network.architecture.preset, views)
-        with self._blas.limit(limits=1):  # batches are small, and the caller's threads have the other cores
-            return self.network(batch)
+        return self.network(batch_of(self.network.architecture.preset, views))
+
+    def at_work(self) -> AbstractContextManager[object]:
+        return self._blas.limit(limits=1)  # batches are small, and the caller's threads have the other cores

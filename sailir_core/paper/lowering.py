@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from sailir_core.arithmetic.rational import Point
 from sailir_core.beam.policies import Policy
-from sailir_core.beam.search import Beams, beam_search, by_top_weight, by_total_weight
+from sailir_core.beam.search import beam_search
 from sailir_core.beam.search_space import ANY_SEED, Floor, SearchSpace
+from sailir_core.beam.selection import Beam, PublishedBeams
 from sailir_core.classifier.named_policy import NamedPolicy
 from sailir_core.episode.exact_search import search
 from sailir_core.episode.plain_episode import Expression, IdentitiesAt, State, unfold, weight_of
@@ -55,7 +56,7 @@ def lower(job: Lowering) -> Outcome:
 
 
 def published_search(
-    sector: Sector, integral: Indices, policy: Policy, beams: Beams, masters: tuple[Indices, ...] = ()
+    sector: Sector, integral: Indices, policy: Policy, beams: Beam, masters: tuple[Indices, ...] = ()
 ) -> Plan | None:
     """A beam search with every seed open, which ends when the non-masters left in the sector have a lower (r, s)."""
     floor: Floor = "none" if policy.reads_lower_terms else "weight"
@@ -64,8 +65,7 @@ def published_search(
 
 
 def _plans(job: Lowering, sector: Sector, policy: Policy) -> Iterator[Plan]:
-    beams = Beams(job.width, (by_top_weight, by_total_weight), published=True)
-    if plan := published_search(sector, job.integral, policy, beams, job.masters):
+    if plan := published_search(sector, job.integral, policy, PublishedBeams(job.width), job.masters):
         yield plan
     for regular_at in (None, numbers_at(sector.family, job.point)):
         yield from filter(None, (search(sector, job.integral, tier, regular_at) for tier in TIERS))

@@ -9,7 +9,7 @@ from operator import sub
 
 from sailir_core.arithmetic.rational import Point
 from sailir_core.beam.policies import Policy
-from sailir_core.beam.search import Beams
+from sailir_core.beam.selection import Beam
 from sailir_core.episode.explain import step_of
 from sailir_core.episode.plain_episode import Expression, IdentitiesAt, Seeded, State, substitute, unfold, weight_of
 from sailir_core.episode.plan import Action
@@ -62,7 +62,7 @@ def episodes(family: Family, policy: Policy) -> dict[str, Episode]:
     """The naive ones are cut off where the paper's Tables 3 and 4 end. The model's has no steps if its beams fail."""
     order, integral = Order.plain(family.size), Integral(family.name, START)
     steps: dict[str, list[Step]] = {"model": []}
-    if plan := published_search(Sector(family, integral.sector, order), START, policy, Beams(20)):
+    if plan := published_search(Sector(family, integral.sector, order), START, policy, Beam(20)):
         searched = {deliberation.taken.action: deliberation for deliberation in plan.search}
         start = State(IdentitiesAt(family, POINT), {START: 1})
         played = unfold([start], plan, START, order, lambda i: top_weight({i: 1}) >= weight_of(START))

@@ -13,9 +13,10 @@ import numpy as np
 from sailir_core.arithmetic.rational import Point
 from sailir_core.beam.features import view
 from sailir_core.beam.policies import FEWEST_TERMS
-from sailir_core.beam.search import Beams, beam_search
+from sailir_core.beam.search import beam_search
 from sailir_core.beam.search_space import ANY_SEED, SearchSpace
 from sailir_core.beam.search_state import States
+from sailir_core.beam.selection import Beam
 from sailir_core.classifier.architecture import SHOWN_ACTIONS
 from sailir_core.classifier.inputs import Inputs, encode
 from sailir_core.episode.exact_search import search
@@ -88,7 +89,7 @@ def solved(source: RandomIntegrals, preset: str, random: Random) -> Iterator[Inp
 
 def _naive_plans(space: SearchSpace, steps: int) -> list[Plan]:
     """Without their detours, these are often shorter than exact search's."""
-    return [plan for width in (1, 4) if (plan := beam_search(space, FEWEST_TERMS, Beams(width), steps).plan)]
+    return [plan for width in (1, 4) if (plan := beam_search(space, FEWEST_TERMS, Beam(width), steps).plan)]
 
 
 def _height(sector: Sector, plan: Plan) -> tuple[int, int]:
