@@ -33,12 +33,13 @@ class Generation(NamedTuple):
 def beam_search(space: SearchSpace, policy: Policy, beam: Beam, max_steps: int) -> Found:
     """Looks for a plan that lowers the space's origin. Of those found in one step, the likeliest wins."""
     states, kept, generations = space.start(), [START], list[Generation]()
-    with policy.at_work():
+    with policy.at_work(), np.errstate(all="ignore"):
         while len(generations) < max_steps:
             views = view(space, states, beam.targets(space, states), policy.limit)
             if beam.is_stuck(views):
                 break
-            logs = np.where(views.present, policy.logits(views), -1e9)
+            # Even an infinite or undefined logit stays above those of the padding.
+            logs = np.where(views.present, np.fmax(np.fmin(policy.logits(views), 1e6), -1e6), -1e9)
             logs -= logs.max(1, keepdims=True)
             logs -= np.log(np.exp(logs).sum(1, keepdims=True))
             asked, kept = views.asked.tolist(), beam.kept(views, logs, kept)

@@ -10,6 +10,7 @@ from sailir_core import api
 from sailir_core.arithmetic.rational import Point
 from sailir_core.classifier import guided
 from sailir_core.classifier.guided import Budget, Guided
+from sailir_core.classifier.model_file import read_tensors, write_tensors
 from sailir_core.episode.explain import explain
 from sailir_core.episode.plain_episode import seeded
 from sailir_core.episode.plan import Plan
@@ -75,6 +76,15 @@ def test_every_policy_gives_the_answer_of_exact_search(topology, model, tmp_path
     assert result.reductions == expected.reductions
     assert result.stats.plans_from_model > 0
     assert result.model == (model or Guided().checksum)
+
+
+@pytest.mark.parametrize("strategy", ["beam", "paper"])
+def test_a_model_whose_scores_overflow_gives_the_same_answer(topology, strategy, tmp_path):
+    weights, header = read_tensors(api.SHIPPED_MODEL)
+    write_tensors(tmp_path / "wild", {name: 1e20 * weight for name, weight in weights.items()}, **header)
+    target, options = [api.Integral("box", (2, 1, 1, 1))], api.Options(fresh_book=True, threads=1, book=tmp_path)
+    result = api.reduce(topology("box"), target, replace(options, strategy=strategy, model=tmp_path / "wild"))
+    assert result.reductions == api.reduce(topology("box"), target, replace(options, strategy="exact")).reductions
 
 
 def test_threads_change_no_count(topology, tmp_path):
