@@ -1,12 +1,13 @@
 """Table 5 of arXiv:2604.05034 and its figures of memory (2) and time (3), with our runs beside the quoted ones.
 
-    python -m benchmarks.paper [-o FOLDER] [--paper N] [--threads N] [--model FILE]
+    python -m benchmarks.paper [-o FOLDER] [--paper ROW ...] [--threads N] [--model FILE]
 
-All 16 integrals are reduced with the default strategy from an empty book, each in a fresh process on one thread.
-`--paper N` also runs the published method on the first N.
+All 16 integrals are reduced with the strategy `beam` from an empty book, each in a fresh process on one thread.
+`--paper` also runs the published method, on all or on some rows, which count from 1.
 """
 
 import argparse
+import json
 import os
 import re
 from pathlib import Path
@@ -37,7 +38,7 @@ QUOTED = {
     (3, 1, 1, 1, 1, 5, -7): (2085.8, 5510, 6972, 3612, 23244, 62890, 130598),
     (2, 2, 3, 3, 1, 2, -7): (3086.8, 3240, 8723, 3389, 26553, 66576, 138247),
 }
-SOURCES = {"Kira (quoted)": "#888888", "SAILIR paper (quoted)": "#d95f02", "guided (measured)": "#1b6ec2"}
+SOURCES = {"Kira (quoted)": "#888888", "SAILIR paper (quoted)": "#d95f02", "beam (measured)": "#1b6ec2"}
 
 
 def run(indices: tuple[int, ...], *options: object) -> dict:
@@ -49,6 +50,17 @@ def row(*cells: object) -> str:
     line = "| " + " | ".join(f"{cell:,}" if isinstance(cell, int | float) else str(cell) for cell in cells) + " |"
     print(line, flush=True)
     return line
+
+
+def published(indices: tuple[int, ...], *options: object) -> str:
+    """The row of the published method, which must give the default strategy's answer."""
+    expected, before = run(indices)["reductions"], sum(os.times()[2:4])
+    result = run(indices, "--strategy", "paper", *options)
+    assert result["reductions"] == expected
+    jobs, fallbacks, hits, steps, ideal, megabytes = map(json.loads, re.findall(r"[\d.]*\d", result["notes"][-1]))
+    quoted, seconds = QUOTED[indices], (round(sum(os.times()[2:4]) - before), round(result["stats"]["seconds"]))
+    counts = quoted[4], jobs, fallbacks, quoted[5], hits, quoted[6], steps
+    return row(sum(indices[:-1]), -indices[-1], *counts, ideal, megabytes, *seconds)
 
 
 def figure(title: str, values: dict[tuple[int, ...], tuple[float, ...]]) -> graph_objects.Figure:
@@ -67,7 +79,7 @@ def figure(title: str, values: dict[tuple[int, ...], tuple[float, ...]]) -> grap
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("-o", "--output", type=Path, default=Path("build/paper"))
-    parser.add_argument("--paper", type=int, default=0, metavar="N")
+    parser.add_argument("--paper", type=int, nargs="*", choices=range(1, len(QUOTED) + 1), metavar="ROW")
     parser.add_argument("--threads", type=int, default=os.cpu_count(), help="worker processes of the published method")
     parser.add_argument("--model", help="for the published method")
     arguments = parser.parse_args()
@@ -76,34 +88,57 @@ def main() -> None:
         os.environ["SAILIR_HOME"] = home
         run((2, 0, 2, 0, 1, 1, 0))  # compiles the kernels
         names = ["Kira s", "Paper s", "Kira MB", "Paper MB", "Paper jobs"]
-        lines = [row("r", "s", "Integral", *(f"{name} (quoted)" for name in names), "s", "MB", "Episodes", "Plans")]
-        lines.append(row(*["---"] * 12))
+        lines = [
+            row(
+                "r",
+                "s",
+                "Integral",
+                *(f"{name} (quoted)" for name in names),
+                "s",
+                "MB",
+                "Episodes",
+                "Plans",
+                "From the model",
+            )
+        ]
+        lines.append(row(*["---"] * 13))
         results, seconds, megabytes = {}, {}, {}
         for indices, quoted in QUOTED.items():
-            results[indices] = run(indices, "--fresh-book", "--threads", 1)
+            results[indices] = run(indices, "--strategy", "beam", "--fresh-book", "--threads", 1)
             stats = results[indices]["stats"]
             seconds[indices], megabytes[indices] = (*quoted[:2], stats["seconds"]), (*quoted[2:4], stats["peak_mb"])
             ours = round(stats["seconds"], 1), stats["peak_mb"], stats["episodes"]
             plans = stats["plans_from_model"] + stats["plans_from_exact"]
-            lines.append(row(sum(indices[:-1]), -indices[-1], list(indices), *quoted[:5], *ours, plans))
+            lines.append(
+                row(
+                    sum(indices[:-1]),
+                    -indices[-1],
+                    list(indices),
+                    *quoted[:5],
+                    *ours,
+                    plans,
+                    f"{stats['plans_from_model'] / plans:.1%}",
+                )
+            )
         figure("Peak memory in MB", megabytes).write_html(arguments.output / "figure2.html")
         figure("Time in seconds; the paper's is ideal parallel time", seconds).write_html(
             arguments.output / "figure3.html"
         )
-        if arguments.paper:
+        if arguments.paper is not None:
             print()
-            lines += [
-                "",
-                row("Integral", "Run", "Jobs", "Ended exactly", "Cache hits", "Steps", "Ideal s", "MB", "Wall s"),
+            names = [
+                "Jobs (quoted)",
+                "Jobs",
+                "Ended exactly",
+                "Cache hits (quoted)",
+                "Cache hits",
+                "Steps (quoted)",
+                "Steps",
             ]
-            lines.append(row(*["---"] * 9))
-        for indices, quoted in list(QUOTED.items())[: arguments.paper]:
+            lines += ["", row("r", "s", *names, "Ideal s", "MB", "CPU s", "Wall s"), row(*["---"] * 13)]
             model = ["--model", arguments.model] if arguments.model else []
-            result = run(indices, "--strategy", "paper", "--threads", arguments.threads, *model)
-            assert result["reductions"] == results[indices]["reductions"]
-            tally = re.findall(r"[\d.]*\d", result["notes"][-1])
-            lines.append(row(list(indices), "quoted", quoted[4], "", *quoted[5:], quoted[1], quoted[3], ""))
-            lines.append(row("", "ours", *tally, round(result["stats"]["seconds"])))
+            for indices in [list(QUOTED)[number - 1] for number in arguments.paper] or QUOTED:
+                lines.append(published(indices, "--threads", arguments.threads, *model))
     (arguments.output / "table5.md").write_text("\n".join(lines) + "\n")
 
 
