@@ -16,8 +16,8 @@ from sailir_core.family.integral import Indices, Integral, Target, dots_of, line
 from sailir_core.family.sectors import sectors
 
 BEAM_WIDTH = 4
-MAX_STEPS, SHORT_STEPS = 200, 20  # of one search, without a budget and with one
-OWN_INTEGRALS, SECTORS, SHARE = 4, 12, 60  # see `Budget`
+MAX_STEPS, SHORT_STEPS = 200, 20  # of one search, without a budget and on a sector's
+OWN_INTEGRALS, SECTORS, SHARE = 4, 12, 50  # see `Budget`
 
 Account = tuple[str, Indices | int]  # a family's name, and an integral or a sector
 
@@ -66,7 +66,8 @@ class Guided:
             return self._search(sector, target, tier, MAX_STEPS).plan
         if not (account := self.budget.account(sector, target)):
             return None
-        found = self._search(sector, target, tier, min(SHORT_STEPS, self.budget.steps[account]))
+        left = self.budget.steps[account]
+        found = self._search(sector, target, tier, left if account[1] == target else min(left, SHORT_STEPS))
         self.budget.steps[account] -= max(found.steps, 1)
         return found.plan
 
