@@ -9,25 +9,35 @@ from pathlib import Path
 import pytest
 
 import sailir_core
+from sailir_core.arithmetic import signatures
 
 HEAD = "from sailir_core.arithmetic.kernels import kernel\n"
 RUN = "from sailir_core.caller import twice; print(twice(1), sum(twice.stats.cache_hits.values()))"
+AHEAD = "from sailir_core.arithmetic.compiling import compile_kernels; compile_kernels(); "
+# All but the first are out of date.
+LISTED = """["sailir_core.caller:twice", "int64"]
+["sailir_core.caller:twice", "int64", "int64"]
+["sailir_core.caller:twice", ["sailir_core.arithmetic.montgomery:Modulus", "int64"]]
+["sailir_core.caller:gone", "int64"]
+["sailir_core.gone:twice", "int64"]
+"""
 
 
 @pytest.fixture
 def package(tmp_path):
     copy = tmp_path / "sailir_core"
-    shutil.copytree(Path(sailir_core.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(Path(sailir_core.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__", "compiled"))
+    (copy / "arithmetic" / signatures.LIST.name).write_text(LISTED)
     (copy / "constants.py").write_text("STEP = 1\n")
     (copy / "callee.py").write_text(f"{HEAD}from .constants import STEP\n@kernel\ndef step(x): return x + STEP\n")
     (copy / "caller.py").write_text(f"{HEAD}from . import callee\n@kernel\ndef twice(x): return 2 * callee.step(x)\n")
     return copy
 
 
-def run(package, **variables):
+def run(package, script=RUN, **variables):
     """The kernel's value, and whether it came from the cache."""
     given = {"PATH": os.environ["PATH"], "PYTHONDONTWRITEBYTECODE": "1", "TMPDIR": str(package.parent)} | variables
-    output = subprocess.check_output([sys.executable, "-c", RUN], cwd=package.parent, env=given, text=True)
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=package.parent, env=given, text=True)
     return tuple(map(int, output.split()))
 
 
@@ -55,3 +65,20 @@ def test_kernels_are_kept_when_neither_the_install_nor_home_can_be_written(packa
     (package / "__pycache__").write_text("a file, under which not even root can write")
     nowhere = {"HOME": str(package / "__pycache__" / "home")}
     assert [run(package, **nowhere), run(package, **nowhere)] == [(4, 0), (4, 1)]
+
+
+def test_listed_kernels_are_compiled_ahead_and_only_once(package):
+    assert run(package, AHEAD + RUN) == (4, 1)
+    assert run(package, "import subprocess; subprocess.Popen = None; " + AHEAD + RUN) == (4, 1)
+
+
+def test_kernels_that_came_with_the_package_are_used(package):
+    run(package)
+    (package / "__pycache__" / "kernels").rename(package / "compiled")
+    assert run(package) == (4, 1)
+
+
+def test_the_list_has_the_kernels_that_runs_call():
+    command, root = [sys.executable, "-m", "tests.used_kernels", "--print"], Path(__file__).parents[1]
+    used = subprocess.check_output(command, cwd=root, text=True)
+    assert used == signatures.text_of(signatures.listed()), "run: python -m tests.used_kernels"

@@ -31,6 +31,8 @@ from sailir_core.api.symbolic import Tape as Tape
 from sailir_core.api.symbolic import coefficient_sympy as coefficient_sympy
 from sailir_core.api.symbolic import record_tape as record_tape
 from sailir_core.api.symbolic import to_sympy as to_sympy
+from sailir_core.arithmetic.compiling import is_compiling as is_compiling
+from sailir_core.arithmetic.compiling import load_kernels as load_kernels
 from sailir_core.arithmetic.rational import Rational as Rational
 from sailir_core.classifier.model_file import SHIPPED_MODEL as SHIPPED_MODEL
 from sailir_core.episode.steps import Episode as Episode
@@ -68,7 +70,6 @@ from sailir_core.formats.target_lists import parse_targets as parse_targets
 from sailir_core.formats.target_lists import targets_text as targets_text
 from sailir_core.reduction.result import Reduction as Reduction
 from sailir_core.reduction.result import Result as Result
-from sailir_core.reduction.startup import load_kernels as load_kernels
 from sailir_core.storage import keeping_work as keeping_work
 from sailir_core.sweep.book import book_name as book_name
 from sailir_core.sweep.book import merge_books as merge_books

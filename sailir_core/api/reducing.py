@@ -13,6 +13,7 @@ import numpy as np
 from flint import fmpz
 
 from sailir_core import machine
+from sailir_core.arithmetic.compiling import compile_kernels
 from sailir_core.arithmetic.rational import Point, residue
 from sailir_core.errors import InputError, Pole
 from sailir_core.family.family import Family, Topology
@@ -23,7 +24,6 @@ from sailir_core.reduction.exact_coefficients import exact_coefficients
 from sailir_core.reduction.problem import Problem, Solution
 from sailir_core.reduction.result import Coefficient, Reduction, Result
 from sailir_core.reduction.special_values import families_at, point_text
-from sailir_core.reduction.startup import load_kernels
 from sailir_core.reduction.user_system import UserSystem
 from sailir_core.storage import home, keeping_work
 from sailir_core.sweep.monitor import Monitor
@@ -94,7 +94,7 @@ def reduce(
         problem.session.plans.save()  # which may add a note
         return Result(masters, reductions, at, options.prime, symmetries, tuple(monitor.notes), model, stats)
 
-    return run(work, topology, targets, options, watch, exact=not options.prime)
+    return run(work, topology, targets, options, watch)
 
 
 def masters(topology: Topology, options: Options | None = None, watch: Watch | None = None) -> tuple[Target, ...]:
@@ -123,7 +123,6 @@ def run(
     given: Iterable[Target],
     options: Options,
     watch: Watch | None,
-    exact: bool = False,
 ) -> T:
     """What `work` makes of the targets' problem. If it raises Pole, it is given the next special family, if any."""
     if isinstance(topology, UserSystem):
@@ -140,7 +139,7 @@ def run(
         guide = _guide(topology, targets, options)
         plans = PlanStore(monitor, folder, guide, options.fresh_book, memory // 6 // threads, memory // 16)
         session, poles = Session(monitor, plans, threads, memory), []
-        load_kernels(exact)
+        compile_kernels()
         monitor.began = time.perf_counter()
         for family, note in families_at(topology, [*targets, *options.preferred], at):
             gram = DEGENERATE if family.kinematics.null_vectors else UNSOLVED

@@ -137,4 +137,4 @@ def record_tape(
         tape = replace(found.tape, coefficients=pairs, graph=replace(found.tape.graph, check=lambda: None))
         return Tape(at, tuple(numbers), tuple(t for t, own in rows if own is None), tape, problem.session.threads)
 
-    return run(work, topology, targets, options, watch, exact=True)
+    return run(work, topology, targets, options, watch)

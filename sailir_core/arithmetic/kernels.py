@@ -8,7 +8,7 @@ import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property, partial
 from hashlib import sha256
 from itertools import takewhile
 from pathlib import Path
@@ -19,56 +19,77 @@ import numba
 import numpy as np
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from platformdirs import user_cache_path
 
 from sailir_core.storage import first_writable, home, write_atomically
 
 PACKAGE = Path(__file__).parents[1]
+BUILT = PACKAGE / "compiled"  # when the package was built
+
+Signature = tuple[Any, ...]  # of Numba's types
 
 
-def compiler(**options: Any) -> Callable[[Any], Any]:
-    def compiled(function: FunctionType) -> Any:
-        dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
-        dispatcher._cache = _Cache(function)
-        return dispatcher
+class Kernel(CPUDispatcher):
+    def __init__(self, function: FunctionType, **options: Any) -> None:
+        options |= {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        super().__init__(function, targetoptions=options)
+        self._cache = _Cache(function)
 
-    return compiled
+    @cached_property
+    def _callee(self) -> "_Callee":
+        return _Callee(self.py_func, targetoptions=self.targetoptions | {"no_cpython_wrapper": True})
+
+    @property
+    def _numba_type_(self) -> Any:
+        return numba.types.Dispatcher(self._callee)
+
+    def entry_name(self, signature: Signature) -> str:
+        return self._cache.name(signature, self.targetctx.codegen())
+
+
+class _Callee(CPUDispatcher):
+    """A kernel as other kernels call it: with no wrapper for Python, and not compiled again for each constant."""
+
+    def get_call_template(self, arguments: Signature, named: Any) -> Any:
+        return super().get_call_template([*map(numba.types.unliteral, arguments)], named)
 
 
 @cache
-def _folders() -> list[Path]:
+def folders() -> list[Path]:
     """Those that are read, up to the first that can be written."""
     chosen = [Path(numba.config.CACHE_DIR)] if numba.config.CACHE_DIR else []
-    folders = [base / "kernels" for base in (*chosen, PACKAGE / "__pycache__", user_cache_path("sailir"), home())]
-    writable = first_writable(*folders)
-    return [*takewhile(lambda folder: folder != writable, folders), writable]
+    own = [base / "kernels" for base in (*chosen, PACKAGE / "__pycache__", user_cache_path("sailir"), home())]
+    writable = first_writable(*own)
+    return [BUILT, *takewhile(lambda folder: folder != writable, own), writable]
 
 
 class _Cache(NullCache):
     def __init__(self, function: FunctionType) -> None:
         self.function = function
 
-    def _name(self, signature: tuple[Any, ...], codegen: Any) -> str:
+    def name(self, signature: Signature, codegen: Any) -> str:
         tools = sys.version, numba.__version__, np.__version__, _source(__name__)
         parts = tools, codegen.magic_tuple(), [*map(_layout, signature)], _code(self.function)
         return f"{self.function.__name__}-{sha256(repr(parts).encode()).hexdigest()[:32]}"
 
-    def load_overload(self, signature: tuple[Any, ...], context: Any) -> Any:
-        context.refresh()
-        name = self._name(signature, context.codegen())
-        for folder in _folders():
+    def load_overload(self, signature: Signature, context: Any) -> Any:
+        name = self.name(signature, context.codegen())
+        for folder in folders():
             with suppress(OSError):
                 content = (folder / name).read_bytes()
                 if sha256(content[32:]).digest() == content[:32]:
+                    rtsys.initialize(context)  # all that compiled code needs; a full refresh takes 0.2 s
                     return CompileResult._rebuild(context, *pickle.loads(content[32:]))
         return None
 
-    def save_overload(self, signature: tuple[Any, ...], result: Any) -> None:
+    def save_overload(self, signature: Signature, result: Any) -> None:
         if not result.library.has_dynamic_globals:  # Their addresses hold in this process only.
-            content, name = dumps(result._reduce()), self._name(signature, result.codegen)
+            content, name = dumps(result._reduce()), self.name(signature, result.codegen)
             with suppress(OSError):
-                write_atomically(_folders()[-1] / name, sha256(content).digest() + content)
+                write_atomically(folders()[-1] / name, sha256(content).digest() + content)
 
 
 def _layout(kind: Any) -> Any:
@@ -82,6 +103,7 @@ def _source(module: str) -> str:
     return sha256(Path(sys.modules[module].__file__ or "").read_bytes()).hexdigest()
 
 
+@cache
 def _code(function: FunctionType) -> list[str]:
     """The source files of a function and of all that it uses, and the values of the constants among those."""
     parts, used = [], [function]
@@ -110,6 +132,6 @@ def _names(code: CodeType) -> list[str]:
     return [*code.co_names, *(name for part in code.co_consts if isinstance(part, CodeType) for name in _names(part))]
 
 
-kernel = compiler()
+kernel: Callable[[Any], Any] = Kernel
 # For kernels that allocate nothing. Without reference counts, passing them arrays costs nothing.
-lean = compiler(_nrt=False)
+lean: Callable[[Any], Any] = partial(Kernel, _nrt=False)

@@ -10,12 +10,13 @@ from typing import Any
 from numba.core import event as numba_events
 
 from sailir_core.api import Event, Note, Progress, TrainMetrics, Watch
+from sailir_core.arithmetic.compiling import EVENT
 
 QUIET_SECONDS = 1.5  # a shorter run shows no bar
 LOG_SECONDS = 10  # between bars, when standard error is a file
 BAR = "{desc}: {percentage:3.0f}%|{bar}| {n}/{total} [{elapsed}{postfix}]"
 TRAINING_BAR = BAR.replace("{elapsed}", "{elapsed}<{remaining}")  # Its totals are known from the start.
-COMPILING = "Compiling kernels for this machine, which takes about a minute. Later runs reuse them."
+COMPILING = "Compiling kernels for this machine, which takes up to a minute. Later runs reuse them."
 
 
 def note(text: str) -> None:
@@ -85,7 +86,8 @@ class Terminal(numba_events.Listener):
 
 @contextmanager
 def watching(quiet: bool, say: Callable[[str], None] = note) -> Iterator[Terminal]:
-    with closing(Terminal(quiet, say)) as terminal, numba_events.install_listener("numba:compile", terminal):
+    listening = numba_events.install_listener
+    with closing(Terminal(quiet, say)) as terminal, listening("numba:compile", terminal), listening(EVENT, terminal):
         yield terminal
 
 

@@ -1,0 +1,29 @@
+"""Rewrites the list of kernels that are compiled in advance, from some reductions. `--print` only shows it."""
+
+import gc
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sailir_core import api
+from sailir_core.arithmetic import signatures
+from sailir_core.arithmetic.kernels import Kernel
+from sailir_core.reconstruct import polynomials
+
+
+def reduce(example, target, at="", **options):
+    topology = api.load_family(api.examples()[example])
+    with TemporaryDirectory() as book:
+        options = api.Options(at=api.parse_point(at, topology) if at else {}, book=Path(book), threads=1, **options)
+        api.reduce(topology, api.parse_targets(target, topology), options)
+
+
+if __name__ == "__main__":
+    reduce("trianglebox", "[2,2,3,3,1,2,-7]", "d=41/7,m1=1,m2=31,m3=47")
+    reduce("doublebox", "[1,1,1,1,1,1,1,-2,-1]", "d=41,s=3,t=7", prime=2**31 - 1, strategy="exact")
+    reduce("box", "[2,1,1,1]", strategy="beam")
+    for polynomials.GRID_RISK in (64, 0):
+        reduce("trianglebox", "[2,1,2,1,1,1,-2]", strategy="exact")
+    kernels = [thing for thing in gc.get_objects() if type(thing) is Kernel]
+    text = signatures.text_of((kernel, signature) for kernel in kernels for signature in kernel.signatures)
+    (sys.stdout.write if "--print" in sys.argv else signatures.LIST.write_text)(text)
