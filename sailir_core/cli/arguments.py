@@ -14,8 +14,8 @@ TRAIN_SETTINGS = {
     "batch_size": (int, "samples in a batch"),
     "learning_rate": (float, "at its peak"),
     "width": (int, "of the network"),
-    "layers": (int, "of each kind of attention"),
-    "scrambled": (float, "the share of trajectories made by scrambling; the rest follow exact search"),
+    "layers": (int, "of the network"),
+    "scrambled": (float, "the share of trajectories made by scrambling; the rest follow a plan"),
     "seed": (int, "fixes the data, the first weights and the batches"),
     "workers": (int, "processes that make data"),
 }

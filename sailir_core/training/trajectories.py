@@ -5,7 +5,7 @@ A *solved* one lowers a random integral along the shortest plan known, with rand
 """
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from random import Random
 
 import numpy as np
@@ -46,7 +46,7 @@ class RandomIntegrals:
         self.masters = lru_cache(None)(lambda mask: settle(self.sector(mask, 0)))
 
     def _sector(self, mask: int, ordering: int) -> Sector:
-        """Most orderings are the plain one. The last three are those of a sweep at high rank."""
+        """Half of the orderings are plain, a quarter have random tie-breaks, and the rest are those of high ranks."""
         size, random = self.family.size, Random(ordering * mask)
         order, numerators = Order.plain(size), [*lines_of((1 << size) - 1 & ~mask)]
         if ordering >= ORDERINGS - 3 and len(numerators) > 1:
@@ -75,14 +75,15 @@ class RandomIntegrals:
 def solved(source: RandomIntegrals, preset: str, random: Random) -> Iterator[Inputs]:
     sector, tier, exact = source.draw(random)
     if random.random() < UNTIERED:
-        space = SearchSpace(sector, exact.origin, ANY_SEED, "weight", source.masters(sector.mask))
-        plans = _naive_plans(space, LONGEST_UNTIERED)
+        new_space = partial(SearchSpace, sector, exact.origin, ANY_SEED, "weight", source.masters(sector.mask))
+        plans = _naive_plans(new_space(), LONGEST_UNTIERED)
     else:
-        space = SearchSpace(sector, exact.origin, tier)
+        new_space = partial(SearchSpace, sector, exact.origin, tier)
         # Subsectors inherit the height of the seeds, so a shorter plan counts only if they are no higher.
-        naive = _naive_plans(space, min(2 * exact.length - 2, LONGEST_PLAN))
+        naive = _naive_plans(new_space(), min(2 * exact.length - 2, LONGEST_PLAN))
         plans = [exact, *(plan for plan in naive if _height(sector, plan) <= _height(sector, exact))]
     if plans and (plan := min(plans, key=lambda plan: plan.length)).length <= LONGEST_PLAN:
+        space = new_space()  # Those searches may have filled their pool.
         rows = [space.row(*seeded(action, plan.origin)) for action in plan.actions]
         yield from _follow(space, space.start(), rows, preset, random)
 

@@ -11,12 +11,16 @@ from sailir_core.arithmetic.rational import Point
 from sailir_core.classifier import guided
 from sailir_core.classifier.guided import Budget, Guided
 from sailir_core.classifier.model_file import read_tensors, write_tensors
+from sailir_core.episode.exact_search import search
 from sailir_core.episode.explain import explain
 from sailir_core.episode.plain_episode import seeded
-from sailir_core.episode.plan import Plan
+from sailir_core.episode.plan import Plan, Tier
 from sailir_core.episode.program import compile_plan
+from sailir_core.episode.sector import Sector
 from sailir_core.family.integral import dots_of, rank_of, sector_of
+from sailir_core.family.order import Order
 from sailir_core.family.sectors import sectors
+from sailir_core.sweep import plan_store
 from sailir_core.training.trajectories import RandomIntegrals
 
 AT = {"d": Fraction(41, 7), "m1": Fraction(1), "m2": Fraction(31), "m3": Fraction(47)}
@@ -87,8 +91,39 @@ def test_a_model_whose_scores_overflow_gives_the_same_answer(topology, strategy,
     assert result.reductions == api.reduce(topology("box"), target, replace(options, strategy="exact")).reductions
 
 
-def test_threads_change_no_count(topology, tmp_path):
-    runs = [api.reduce(topology("trianglebox"), [TARGET], replace(OPTIONS, book=tmp_path, threads=n)) for n in (1, 3)]
+def test_the_strategy_beam_needs_no_exact_search_here_and_reuses_its_plans(topology, tmp_path, monkeypatch):
+    options = replace(OPTIONS, book=tmp_path, strategy="exact")
+    expected = api.reduce(topology("trianglebox"), [TARGET], replace(options, book=tmp_path / "other"))
+    monkeypatch.setattr(plan_store, "search", lambda *_: None)
+    first, again = (
+        api.reduce(topology("trianglebox"), [TARGET], replace(options, strategy="beam", fresh_book=fresh))
+        for fresh in (True, False)
+    )
+    assert first.reductions == again.reductions == expected.reductions
+    assert (first.stats.plans_from_exact, again.stats.plans_from_model) == (0, 0)
+    assert first.stats.plans_from_model >= again.stats.plans_from_book > 0
+
+
+@pytest.mark.parametrize(
+    "order",
+    [Order.plain(9), Order.along(9, 127, 128), Order.along(9, 127, 384)._replace(frozen=256)],
+    ids=["plain", "weighted", "frozen"],
+)
+def test_the_beam_finds_a_plan_in_just_the_tiers_that_hold_one(family, order):
+    sector, finder, outcomes = Sector(family("doublebox"), 127, order), Guided(), set()
+    for target in [(1, 1, 1, 1, 1, 1, 1, -3, -2), (2, 1, 1, 1, 1, 1, 1, -1, -1), (1, 2, 1, 1, 2, 1, 1, -2, 0)]:
+        for tier in (Tier(-1, -1, 3), Tier(-1, 0, 2), Tier(0, 0, 2), Tier(0, 1, 2)):
+            plan = finder(sector, target, tier)
+            assert bool(plan) == bool(search(sector, target, tier))
+            assert not plan or (within(plan, tier) and compile_plan(sector, plan))
+            outcomes.add(bool(plan))
+    assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize("strategy", ["guided", "beam"])
+def test_threads_change_no_count(topology, tmp_path, strategy):
+    options = replace(OPTIONS, book=tmp_path, strategy=strategy)
+    runs = [api.reduce(topology("trianglebox"), [TARGET], replace(options, threads=n)) for n in (1, 3)]
     assert len({replace(run.stats, seconds=0, peak_mb=0).__repr__() for run in runs}) == 1
 
 
