@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, partial
-from heapq import heapify, heappop, heappush
+from heapq import heappop, heappush
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -115,6 +115,9 @@ class Orchestrator:
         self.cache: dict[Indices, Outcome] = {}
         self.uses: Counter[Indices] = Counter()
         self.running: dict[Future[tuple[Outcome, int]], Lowering] = {}
+        # Heaps of the terms that came without a cached rule, and with one. A term may since have cancelled.
+        self._unsolved: list[tuple[Indices, Indices]] = []
+        self._solved: list[tuple[Indices, Indices]] = []
         checksum = paper.named.checksum
         self._search = paper.model, checksum, paper.width
         self._turn = cache(lambda i: tuple(-x for x in self._rules(i).sector.order.key(i)))  # the highest sorts first
@@ -157,6 +160,8 @@ class Orchestrator:
         return self.session.plans.rules(self.family, sector_of(integral))
 
     def _add(self, integral: Indices, generic: int, factor: int, shares: dict[int, int]) -> None:
+        if integral not in self.generic:
+            heappush(self._solved if integral in self.cache else self._unsolved, (self._turn(integral), integral))
         self._generic_field.add_multiple(self.generic, generic, {integral: 1})
         self._field.add_multiple(self.shares.setdefault(integral, {}), factor, shares)
         if integral not in self.generic:
@@ -164,10 +169,11 @@ class Orchestrator:
 
     def _launch(self, executor: Executor) -> bool:
         """Fills the free slots, highest integral first. False once there is nothing left to wait for."""
-        busy = {job.integral for job in self.running.values()}
-        for integral in sorted(self.generic.keys() - self.cache.keys() - busy, key=self._turn):
-            if len(self.running) >= 2 * self.session.threads:
-                break
+        while self._unsolved and len(self.running) < 2 * self.session.threads:
+            _, integral = heappop(self._unsolved)
+            is_running = any(job.integral == integral for job in self.running.values())
+            if is_running or integral in self.cache or integral not in self.generic:
+                continue
             rules = self._rules(integral)
             if integral not in rules.page.masters:
                 job = Lowering(self.family, integral, rules.sector.order, rules.page.masters, self.point, *self._search)
@@ -177,6 +183,7 @@ class Orchestrator:
     def _collect(self, job: Lowering, outcome: Outcome, megabytes: int) -> None:
         tally, plan, integral = self.paper.tally, outcome.plan, job.integral
         self.cache[integral] = outcome
+        heappush(self._solved, (self._turn(integral), integral))
         tally.jobs, tally.steps = tally.jobs + 1, tally.steps + outcome.steps
         tally.worker_mb = max(tally.worker_mb, megabytes)
         if plan is None:
@@ -193,10 +200,8 @@ class Orchestrator:
 
     def _substitute(self) -> None:
         """Puts in cached rules, highest integral first, until none applies."""
-        waiting = [(self._turn(integral), integral) for integral in self.generic.keys() & self.cache.keys()]
-        heapify(waiting)
-        while waiting:
-            _, integral = heappop(waiting)
+        while self._solved:
+            _, integral = heappop(self._solved)
             _, generic, rule, *_ = self.cache[integral]
             if integral not in self.generic or generic is None or rule is None:
                 continue
@@ -204,6 +209,4 @@ class Orchestrator:
             self.uses[integral] += 1
             weight, shares = self.generic.pop(integral), self.shares.pop(integral)
             for child, value in generic.items():
-                if child in self.cache and child not in self.generic:
-                    heappush(waiting, (self._turn(child), child))
                 self._add(child, weight * value, rule.get(child, 0), shares)
