@@ -33,3 +33,9 @@ def topology():
 @pytest.fixture(scope="session")
 def family(topology):
     return lambda name: topology(name).families[name]
+
+
+@pytest.fixture
+def episodes_only(monkeypatch):
+    """No layer is solved, so every integral that is not mapped needs a plan."""
+    monkeypatch.setattr("sailir_core.sweep.layer_store.LayerStore.rules", lambda *_: None)

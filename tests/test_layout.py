@@ -8,7 +8,19 @@ import pytest
 ROOT = Path(__file__).parents[1]
 LAYERS = [
     *("cli", "api", "certificate", "formats", "paper", "training", "reduction", "reconstruct", "basis", "sweep"),
-    *("classifier", "beam", "episode", "tape", "family", "arithmetic", "storage", "machine", "errors"),
+    *(
+        "classifier",
+        "beam",
+        "syzygy",
+        "masters",
+        "episode",
+        "tape",
+        "family",
+        "arithmetic",
+        "storage",
+        "machine",
+        "errors",
+    ),
 ]
 
 

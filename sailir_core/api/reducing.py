@@ -26,6 +26,7 @@ from sailir_core.reduction.result import Coefficient, Reduction, Result
 from sailir_core.reduction.special_values import families_at, point_text
 from sailir_core.reduction.user_system import UserSystem
 from sailir_core.storage import home, keeping_work
+from sailir_core.sweep.affordable import affordable
 from sailir_core.sweep.monitor import Monitor
 from sailir_core.sweep.plan_store import Guide, PlanStore
 from sailir_core.sweep.session import Session
@@ -88,7 +89,7 @@ def reduce(
         reductions = tuple(_reduction(*pair, position) for pair in zip(problem.targets, solved, strict=True))
         if at.get("d") in range(MAX_PHYSICAL_DIMENSION + 1):
             monitor.note(DIVERGENT.format(at["d"]))
-        symmetries = tuple({str(relation.symmetry): None for relation in problem.relations if relation.symmetry})
+        symmetries = tuple(map(str, problem.basis.symmetries_used(problem.relations)))
         model = getattr(paper or problem.session.plans.guide, "checksum", None)
         stats = monitor.stats()
         problem.session.plans.save()  # which may add a note
@@ -138,13 +139,15 @@ def run(
         memory, folder = (options.max_memory_mb or machine.budget_mb()) << 20, options.book or home() / "books"
         guide = _guide(topology, targets, options)
         plans = PlanStore(monitor, folder, guide, options.fresh_book, memory // 6 // threads, memory // 16)
-        session, poles = Session(monitor, plans, threads, memory), []
+        session, poles = Session(monitor, plans, threads, memory, solves=options.strategy != "beam"), []
         compile_kernels()
         monitor.began = time.perf_counter()
         for family, note in families_at(topology, [*targets, *options.preferred], at):
             gram = DEGENERATE if family.kinematics.null_vectors else UNSOLVED
             for text in filter(None, [note, gram if family.kinematics.degenerate else None]):
                 monitor.note(text)
+            if options.strategy == "guided":
+                session = session._replace(by_episodes=affordable(family, targets))
             try:
                 return work(Problem(session, family, targets, options.symmetries, options.preferred, options.vanishing))
             except Pole as pole:

@@ -141,6 +141,12 @@ class Rational:
 
     __repr__ = __str__
 
+    def number(self) -> Fraction | None:
+        """Its value, if it holds no symbol."""
+        if self.numerator.is_constant() and self.denominator.is_constant():
+            return Fraction(int(self.numerator.leading_coefficient()), int(self.denominator.leading_coefficient()))
+        return None
+
     def derivative(self, name: str) -> Rational:
         above, below = self.numerator, self.denominator
         return Rational(above.derivative(name) * below - above * below.derivative(name), below * below)

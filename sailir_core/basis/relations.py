@@ -7,7 +7,8 @@ from typing import NamedTuple
 from sailir_core.arithmetic.elimination import Elimination, Modular
 from sailir_core.errors import Singular
 from sailir_core.family.integral import Combination, Integral, Target
-from sailir_core.family.symmetries import Symmetry
+from sailir_core.family.momentum_maps import MomentumMap
+from sailir_core.family.renamings import Renaming
 
 
 class Instance(NamedTuple):
@@ -23,7 +24,7 @@ class Relation:
     """A sum of integrals that vanishes, by a symmetry or as a sum of identities, or that is a preferred master."""
 
     terms: Combination
-    symmetry: Symmetry | None = None
+    symmetry: Renaming | MomentumMap | None = None
     instances: tuple[Instance, ...] = ()
     equals: Target | None = None
 

@@ -129,6 +129,9 @@ class Proof:
                 ratios = [(old, new, ratio[0] if ratio else "1") for old, new, *ratio in lines]
                 pairs = [(old, new, self.value(ratio), self._generic(ratio)) for old, new, ratio in ratios]
                 self.ledgers[family].add_symmetry(indices, self.ledgers[image], pairs, weight, self._random)
+            case ["map", family, image, momenta, weights]:
+                here, generic = ([[*map(value, row)] for row in momenta] for value in (self.value, self._generic))
+                self.ledgers[family].add_map(self.ledgers[image], here, generic, weights)
             case _:
                 raise Invalid("a step is of no known kind")
 

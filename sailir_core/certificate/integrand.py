@@ -1,6 +1,7 @@
 """What the checker knows about a family, derived anew from its lines, modulo a prime."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import combinations, product
 from typing import Any
 
@@ -30,17 +31,42 @@ class Integrand:
         self.products = [[value(entry) for entry in line["products"]] for line in family["lines"]]
         self.constants = [value(line["constant"]) for line in family["lines"]]
 
+    @cached_property
+    def in_lines(self) -> dict[tuple[int, int], list[int]]:
+        """Each scalar product by the lines, then its constant."""
+        inverse, found = nmod_mat(self.products, self.prime).inv().tolist(), {}
+        for pair, row in zip(self.pairs, inverse, strict=True):
+            shares = [int(share) for share in row]
+            found[pair] = [*shares, -sum(x * c for x, c in zip(shares, self.constants, strict=True))]
+        for a, b in product(range(len(self.gram)), repeat=2):
+            found[self.loops + a, self.loops + b] = [0] * self.size + [self.gram[a][b]]
+        return found
+
+    def moved(self, momenta: list[list[int]], image: "Integrand") -> list[dict[int, int]]:
+        """Each line by those of `image`, then its constant, when each momentum is that sum of the image's."""
+        every = [*product(self.momenta, repeat=2)]
+        mixed = [[momenta[i][a] * momenta[j][b] for a, b in every] for i, j in self.pairs]
+        matrices = self.products, mixed, [image.in_lines[min(pair), max(pair)] for pair in every]
+        first, second, third = (nmod_mat(rows, self.prime) for rows in matrices)
+        lines = (
+            [*row[:-1], row[-1] + constant]
+            for row, constant in zip((first * second * third).tolist(), self.constants, strict=True)
+        )
+        return [{down: int(share) for down, share in enumerate(line) if share} for line in lines]
+
+    def is_unchanged_by(self, momenta: list[list[int]]) -> bool:
+        """Whether new momenta keep the measure of the loops, and the legs with their scalar products."""
+        loops, prime = self.loops, self.prime
+        if int(nmod_mat([row[:loops] for row in momenta[:loops]], prime).det()) not in (1, prime - 1):
+            return False
+        legs, gram = nmod_mat([row[loops:] for row in momenta[loops:]], prime), nmod_mat(self.gram, prime)
+        return not any(any(row[:loops]) for row in momenta[loops:]) and legs * gram * legs.transpose() == gram
+
     def identities(self) -> list[list[Term]]:
         """d/dk.q for each loop momentum k and each momentum q, a Lorentz identity for every two legs, then k.n
         for each null vector n and each k.
         """
-        inverse = nmod_mat(self.products, self.prime).inv().tolist()
-        in_lines = {}  # each scalar product by the lines, then its constant
-        for pair, row in zip(self.pairs, inverse, strict=True):
-            shares = [int(share) for share in row]
-            in_lines[pair] = [*shares, -sum(x * c for x, c in zip(shares, self.constants, strict=True))]
-        for a, b in product(range(len(self.gram)), repeat=2):
-            in_lines[self.loops + a, self.loops + b] = [0] * self.size + [self.gram[a][b]]
+        in_lines = self.in_lines
 
         def acting(shifts: list[tuple[int, int, int]]) -> list[Term]:
             """The change of the integrand when each momentum `by` gains `factor` times momentum `along`."""

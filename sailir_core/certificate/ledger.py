@@ -1,11 +1,15 @@
 """A sum of integrals modulo a prime, to which only things that vanish can be added."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import product
+from typing import Any
 
 from sailir_core.certificate.integrand import Integrand
 
 # Indices are packed into one integer, 16 bits each, whose top bit is set just when the index is positive.
 BITS, BIAS, MAX_INDEX = 16, 2**15 - 1, 10_000
+MAX_TERMS = 10_000_000  # in the image of one integral, over all its steps
 
 
 class Invalid(Exception):
@@ -20,7 +24,13 @@ class Ledger:
     """One family's part of the sum. `generic` is the family modulo a large prime, where no number vanishes."""
 
     def __init__(self, integrand: Integrand, generic: Integrand, cut: list[int], declared_zero: list[int]) -> None:
-        self.prime, self.size, self.generic, self.cut = integrand.prime, integrand.size, generic, cut
+        self.here, self.prime, self.size, self.generic, self.cut = (
+            integrand,
+            integrand.prime,
+            integrand.size,
+            generic,
+            cut,
+        )
         step = [1 << BITS * line for line in range(self.size)] + [0]
         self.identities = [
             [(up, step[up] - step[down], c) for up, down, c in terms] for terms in integrand.identities()
@@ -102,3 +112,40 @@ class Ledger:
             raise Invalid("a symmetry does not hold")
         self.add(key, weight)
         image.add(image.key(moved), -weight * factor)
+
+    def add_map(
+        self, image: "Ledger", momenta: list[list[int]], generic: list[list[int]], weights: Sequence[Sequence[Any]]
+    ) -> None:
+        """Integrals less their images under a change of the momenta, which is given here and where `generic` is."""
+        shapes = {len(self.here.momenta), len(image.here.momenta), len(momenta), *map(len, momenta)}
+        if len(shapes) > 1 or not self.generic.is_unchanged_by(generic):
+            raise Invalid("a change of the momenta alters the measure or the legs")
+        lines, moved = self.here.moved(momenta, image.here), dict[int, int]()
+        for old, shares in enumerate(self.generic.moved(generic, image.generic)):
+            (new, ratio), *others = shares.items()
+            is_cut, is_scaled = old + 1 in self.cut, ratio != 1
+            if not (
+                others
+                or is_cut != (new + 1 in image.cut)
+                or (is_scaled and (is_cut or not self.generic.is_quadratic(old)))
+            ):
+                moved[old] = new
+        if {moved.get(line - 1) for line in self.cut} != {line - 1 for line in image.cut}:
+            raise Invalid("a change of the momenta alters the cuts")
+        for indices, weight in weights:
+            key, factor, corner, work = self.key(indices), -weight, [0] * image.size, 0
+            for old in (line for line, index in enumerate(indices) if index > 0):
+                if old not in moved or type(weight) is not int:
+                    raise Invalid("a change of the momenta takes a line to no line")
+                corner[moved[old]] = indices[old]
+                factor *= pow(lines[old][moved[old]], -indices[old], self.prime)
+            terms = {image.key(corner): factor}
+            for line in (line for line, index in enumerate(indices) for _ in range(-index)):
+                if (work := work + len(terms)) > MAX_TERMS:
+                    raise Invalid("the image of an integral is too large")
+                before, terms = terms, Counter[int]()
+                for (own, value), (down, share) in product(before.items(), lines[line].items()):
+                    terms[own - (down < image.size) * (1 << BITS * down)] += value * share % self.prime
+            self.add(key, weight)
+            for own, value in terms.items():
+                image.add(own, value)

@@ -1,30 +1,35 @@
-"""Writing a certificate: a tape says which plan lowers each integral, and the plan's mix is solved anew."""
+"""Writing a certificate: a sweep of the claims gives the weights of its maps and syzygies. Plans are mixed anew."""
 
 import json
-from collections.abc import Generator, Iterator
-from functools import cache
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterable, Iterator
+from functools import partial
 from operator import add
 from typing import Any
 
 from flint import fmpz_mat, nmod_mat
 
+from sailir_core.arithmetic.montgomery import Modulus
 from sailir_core.arithmetic.rational import Point
+from sailir_core.basis.basis import places
 from sailir_core.basis.relations import Relation
 from sailir_core.certificate.check import FORMAT, FORMAT_VERSION, Proof
 from sailir_core.certificate.ledger import Ledger, pack
 from sailir_core.errors import Singular
 from sailir_core.family.family import Family, Topology
-from sailir_core.family.integral import Indices, Integral, lines_of, sector_of
+from sailir_core.family.integral import Combination, Indices, Integral, lines_of
+from sailir_core.family.momentum_maps import MomentumMap
+from sailir_core.family.renamings import Renaming
 from sailir_core.family.sectors import sectors
+from sailir_core.family.symmetries import by_family
 from sailir_core.formats.coefficient_text import coefficient_text
 from sailir_core.formats.export.json import reduction_json, sums_json
 from sailir_core.reduction.problem import Problem
 from sailir_core.reduction.result import Result
-from sailir_core.sweep.recording import Recording
+from sailir_core.sweep.passes import Method, Pass, Record
 from sailir_core.sweep.session import TAPE_REPLAYS, Session
-from sailir_core.sweep.sums import reduce_sums
-from sailir_core.sweep.sweep import Record
+from sailir_core.sweep.sums import lanes_of, reduce_sums
+from sailir_core.sweep.sweep import Sweep
 from sailir_core.tape.graph import Recurrence
 
 Step = list[Any]
@@ -59,9 +64,10 @@ def write_certificate(topology: Topology, problem: Problem, result: Result) -> I
     named = [*result.masters, *(reduction.target for reduction in result.reductions)]
     used = [i for target in named for i in ([target] if isinstance(target, Integral) else dict(target.terms))]
     used += [integral for relation in relations for integral in relation.terms]
+    reached = problem.session.symmetries.reached(places(problem.topology, used))
     header = {"format": FORMAT, "format_version": FORMAT_VERSION, "prime": result.prime}
     header |= {"at": {name: str(value) for name, value in result.at.items()}, "sums": sums_json(named)}
-    header |= setting_of(topology, {integral.family for integral in used})
+    header |= setting_of(topology, {integral.family for integral in used} | {family.name for family, _ in reached})
     header["null_vectors"] = [[*map(coefficient_text, vector)] for vector in problem.topology.kinematics.null_vectors]
     claims = [reduction_json(reduction) for reduction in result.reductions]
     yield from (json.dumps(part) + "\n" for part in [header, *claims])
@@ -80,67 +86,88 @@ class Prover:
 
     def round(self, relations: list[Relation]) -> Iterator[Step]:
         self.proof.open_round()
-        for step in self._relations(relations):
-            self.proof.take(step)
-            yield step
-        for name, ledger in self.proof.ledgers.items():
-            # One pass is enough, unless a plan has a spare action and is mixed otherwise here than in the sweep.
-            while (yield from self._sweep(self.topology.families[name], ledger)):
-                pass
+        yield from self._taken(self._relations(relations))
+        # One sweep is enough, unless a plan has a spare action and is mixed otherwise here than in the sweep.
+        while (yield from self._sweep()):
+            pass
         self.proof.close_round()
         yield ["end"]
+
+    def _taken(self, steps: Iterable[Step]) -> Iterator[Step]:
+        for step in steps:
+            self.proof.take(step)
+            yield step
+
+    def _left(self) -> Combination:
+        field, ledgers = self.topology.kinematics.field, self.proof.ledgers.items()
+        return {Integral(name, own.indices(key)): field(own.terms[key]) for name, own in ledgers for key in own.left()}
 
     def _relations(self, relations: list[Relation]) -> Iterator[Step]:
         """The multiples of the relations that cancel what the sweep alone would leave."""
         if not relations:
             return
-        field, prime, ledgers = self.topology.kinematics.field, self.point.prime, self.proof.ledgers.items()
-        claimed = {
-            Integral(name, ledger.indices(key)): field(x) for name, ledger in ledgers for key, x in ledger.terms.items()
-        }
-        rows = reduce_sums(
-            self.session, self.topology, [*(relation.terms for relation in relations), claimed], self.point
-        )
+        prime, sums = self.point.prime, [*(relation.terms for relation in relations), self._left()]
+        rows = reduce_sums(self.session, self.topology, sums, self.point)
         masters = {master for row in rows for master in row}
         weights = _solve([[row.get(master, 0) for row in rows] for master in masters], len(relations), prime)
         for relation, weight in zip(relations, weights, strict=True):
-            if weight and (symmetry := relation.symmetry):
-                source = next(iter(relation.terms))
+            source, symmetry = next(iter(relation.terms)), relation.symmetry
+            if weight and isinstance(symmetry, MomentumMap):
+                yield _map_step(symmetry, [[source.indices, weight]])
+            elif weight and isinstance(symmetry, Renaming):
                 ratios = ([] if ratio == 1 else [coefficient_text(ratio)] for ratio in symmetry.ratios())
                 lines = [[old + 1, new + 1, *ratio] for (old, new), ratio in zip(symmetry.lines, ratios, strict=True)]
                 yield ["symmetry", source.family, list(source.indices), symmetry.image.name, lines, weight]
             for share, identity, seed in relation.instances if weight else ():
                 yield ["identities", seed.family, list(seed.indices), [[identity, weight * share % prime]]]
 
-    def _sweep(self, family: Family, ledger: Ledger) -> Generator[Step, None, bool]:
-        """Lowers what the ledger holds, and says whether there was anything to lower."""
-        one, recording = self.topology.kinematics.field(1), Recording(self.session, self.point)
-        integrals = [Integral(family.name, ledger.indices(key)) for key in ledger.left()]
-        yield from self._zeros(family, {integral.sector for integral in integrals})
-        recording.sweep(self.topology, [{integral: one} for integral in integrals], Record.CIRCUITS)
-        graph, lowered = recording.graph, False
-        rules = (
-            (done, tuple(indices), number)
-            for done, block in enumerate(graph.walk(upward=False))
-            for indices, number in zip(
-                block.indices[::-1, : family.size].tolist(), block.recurrences[::-1], strict=True
+    def _sweep(self) -> Generator[Step, None, bool]:
+        """Lowers what the ledgers hold, and says whether there was anything to lower."""
+        for family, met in by_family(places(self.topology, self._left())).items():
+            yield from self._zeros(family, set(met))
+        if not (left := self._left()):
+            return False
+        swept = Sweep(self.session, self.point, lanes_of(self.topology, [left], self.point), Record.PROOF).run()
+        lowered = False
+        for done, made in enumerate(Pass.of(stored.get()) for stored in swept.passes):
+            family, report = (
+                swept.families[made.family],
+                partial(self.session.monitor.report, "certify", done, len(swept.passes)),
             )
-        )
-        for sector, own in groupby(rules, lambda rule: sector_of(rule[1])):
-            yield from self._zeros(family, {sector ^ 1 << line for line in lines_of(sector)})
-            mixer = cache(lambda number: Mixer(Recurrence(*graph.recurrences[number].get()), ledger))
-            held: dict[Indices, dict[int, int]] = {}
-            for done, indices, number in own:
-                self.session.monitor.report("certify", done, len(graph.blocks), len(ledger.terms))
-                for seed, weights in mixer(number).cancelling(indices):
-                    ledger.add_identities(seed, weights)
-                    totals, lowered = held.setdefault(seed, {}), True
-                    for identity, weight in weights:
-                        totals[identity] = (totals.get(identity, 0) + weight) % ledger.prime
-                if len(held) > MAX_HELD:
-                    yield from _emptied(family, held)
-            yield from _emptied(family, held)
+            report()
+            yield from self._zeros(family, {made.sector ^ 1 << line for line in lines_of(made.sector)})
+            for step in (
+                self._episodes(family, made, report) if made.method == Method.EPISODES else self._at_once(family, made)
+            ):
+                lowered = True
+                yield step
         return lowered
+
+    def _at_once(self, family: Family, made: Pass) -> Iterator[Step]:
+        rows, weights = made.written[0].tolist(), Modulus.of(self.point.prime).decode(made.written[1])
+        pairs = [(row, weight) for row, weight in zip(rows, weights, strict=True) if weight]
+        if symmetry := self.session.symmetries.onto(family, made.sector):
+            return self._taken(
+                [_map_step(symmetry, [[row, self.point.prime - weight] for row, weight in pairs])] if pairs else []
+            )
+        held = defaultdict[Indices, dict[int, int]](dict)
+        for (identity, *seed), weight in pairs:
+            held[tuple(seed)][identity] = weight
+        return self._taken(_emptied(family, held))
+
+    def _episodes(self, family: Family, made: Pass, report: Callable[[], None]) -> Iterator[Step]:
+        ledger, block, held = self.proof.ledgers[family.name], made.block, dict[Indices, dict[int, int]]()
+        mixers = [Mixer(recurrence, ledger) for recurrence in made.recurrences]
+        for indices, number in zip(block.indices[::-1, : family.size].tolist(), block.recurrences[::-1], strict=True):
+            report()
+            for seed, weights in mixers[number].cancelling(tuple(indices)):
+                ledger.add_identities(seed, weights)
+                totals = held.setdefault(seed, {})
+                for identity, weight in weights:
+                    totals[identity] = (totals.get(identity, 0) + weight) % ledger.prime
+            if len(held) > MAX_HELD:
+                yield from _emptied(family, held)
+        yield from _emptied(family, held)
 
     def _zeros(self, family: Family, met: set[int]) -> Iterator[Step]:
         polynomial = sectors(family)
@@ -153,6 +180,11 @@ class Prover:
                 *powers, degree = map(int, next((s for s in scalings if s[-1]), [0] * (family.size + 1)))
                 self.proof.take(step := ["zero", family.name, sector, degree, powers])
                 yield step
+
+
+def _map_step(symmetry: MomentumMap, weights: list[list[Any]]) -> Step:
+    momenta = [[*map(str, row)] for row in symmetry.exact_momenta()]
+    return ["map", symmetry.renaming.source.name, symmetry.renaming.image.name, momenta, weights]
 
 
 def _emptied(family: Family, held: dict[Indices, dict[int, int]]) -> Iterator[Step]:

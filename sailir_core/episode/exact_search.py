@@ -3,8 +3,9 @@
 import numpy as np
 
 from sailir_core.arithmetic.kernels import kernel, lean
+from sailir_core.arithmetic.sparse import doubled, factorise, mix_of_last, useful
 from sailir_core.episode.keys import byte_at, descending, pack
-from sailir_core.episode.linear_system import build, doubled, eliminate, useful
+from sailir_core.episode.linear_system import build
 from sailir_core.episode.plan import ENTRY, Plan, Tier
 from sailir_core.episode.sector import Layout, Numbers, Sector, Terms
 from sailir_core.family.integral import Indices, dots_of, rank_of
@@ -62,15 +63,13 @@ def _search(
         rows = np.empty(len(seeds) * count, np.int64)
         for row in range(len(rows)):
             rows[row] = row // count * count + count - 1 - row % count
-        system = build(terms, generic, layout, seeds, target)
+        system, _ = build(terms, generic, layout, seeds, target)
         rows = useful(system, rows, 1)
         if regular:
-            sources, _ = eliminate(build(terms, special, layout, seeds, target), rows, special.modulus, False)
-            independent = np.zeros(len(system.starts), np.bool_)  # the spare last entry takes the sources of -1
-            independent[sources] = True
-            rows = rows[independent[rows]]
-        sources, mix = eliminate(system, rows, generic.modulus, True)
-        if sources[-1] >= 0:
+            there, _ = build(terms, special, layout, seeds, target)
+            rows = factorise(there, rows, special.modulus, np.ones(there.width, np.bool_), regular).sources
+        mix = mix_of_last(system, rows, generic.modulus)
+        if mix.any():
             break
     return seeds, mix
 

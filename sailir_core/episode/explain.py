@@ -2,13 +2,19 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
+from sailir_core.arithmetic.montgomery import Modulus
 from sailir_core.arithmetic.rational import Point
 from sailir_core.episode.plain_episode import IdentitiesAt, State, seeded, unfold, weight_of
-from sailir_core.episode.plan import Action, Deliberation, Plan
+from sailir_core.episode.plan import EXACT, Action, Deliberation, Plan
 from sailir_core.episode.sector import Sector
 from sailir_core.episode.steps import Episode, Option, Step
+from sailir_core.family.family import Family
 from sailir_core.family.integral import Indices, Integral, sector_of
 from sailir_core.family.order import Order
+
+SYZYGIES = "syzygies"  # in place of an identity's name
 
 
 def explain(
@@ -28,6 +34,15 @@ def explain(
     played = unfold([start], plan, target, order, is_obstacle or (lambda i: order.obstructs(i, target)))
     steps = tuple(step_of(state, order, top, action, target, searched.get(action)) for top, action, [state] in played)
     return Episode(Integral(sector.family.name, target), point.prime, plan.finder, from_book, plan.origin, steps)
+
+
+def explain_rule(family: Family, target: Indices, terms: np.ndarray, values: np.ndarray, modulus: Modulus) -> Episode:
+    """A rule that came from solving the target's layer, whose `terms` are rows of indices."""
+    key, expression = Order.plain(family.size).key, zip(map(tuple, terms.tolist()), modulus.decode(values), strict=True)
+    ordered = tuple(sorted(expression, key=lambda term: key(term[0]), reverse=True))
+    weight = max((weight_of(i) for i, _ in ordered if sector_of(i) == sector_of(target)), default=(0, 0))
+    step = Step(target, SYZYGIES, target, ordered, weight)
+    return Episode(Integral(family.name, target), modulus.prime, EXACT, False, target, (step,))
 
 
 def step_of(

@@ -127,3 +127,30 @@ def descending(rows: np.ndarray, count: int, words: int) -> np.ndarray:
     for place in range(count):
         order[place] = pop(heap, count - place, rows, words)
     return order
+
+
+def distinct(indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct rows of an array of small integers, as they first occur, and each row's number among them."""
+    found, numbers = _distinct(in_words(indices))
+    return found.view(indices.dtype)[:, : indices.shape[1]], numbers
+
+
+def in_words(indices: np.ndarray) -> np.ndarray:
+    """Rows of small integers, without a bias, and filled up with zeros."""
+    padded = np.zeros((len(indices), indices.shape[1] + -indices.shape[1] % (8 // indices.itemsize)), indices.dtype)
+    padded[:, : indices.shape[1]] = indices
+    return padded.view(np.int64)
+
+
+def ascending(rows: np.ndarray) -> np.ndarray:
+    """The order of some rows of bytes, in which the first column counts most."""
+    return np.lexsort((in_words(rows[:, ::-1].astype(np.int8, copy=False)) ^ BIAS).view(np.uint64).T)
+
+
+@kernel
+def _distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    found, slots, numbers, count = np.empty_like(rows), empty_slots(len(rows)), np.empty(len(rows), np.int32), 0
+    for row in range(len(rows)):
+        numbers[row] = enter(found, slots, rows[row], count)
+        count += numbers[row] == count
+    return found[:count], numbers

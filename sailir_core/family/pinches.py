@@ -14,8 +14,8 @@ from flint import fmpz_mat, nmod_mat
 
 from sailir_core.family.family import Family, per_family
 from sailir_core.family.integral import lines_of
+from sailir_core.family.renamings import scaled_coefficients
 from sailir_core.family.sectors import sectors
-from sailir_core.family.symmetries import scaled_coefficients
 
 
 def regular_below(family: Family, *tops: int) -> list[int]:

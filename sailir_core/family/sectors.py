@@ -1,5 +1,6 @@
 """Which sectors vanish, read from the Lee-Pomeransky polynomial U + F at the generic point."""
 
+from collections.abc import Iterator
 from functools import cache
 from itertools import product
 
@@ -42,13 +43,18 @@ class Sectors:
 
     def below(self, *tops: int) -> list[int]:
         """The non-zero sectors among `tops` and their subsectors, lowest first."""
+        return sorted(self.walk(*tops), key=lambda sector: (sector.bit_count(), sector))
+
+    def walk(self, *tops: int) -> Iterator[int]:
+        """The same, one at a time and in no order."""
         alive, waiting = set(), list(tops)
         while waiting:
             sector = waiting.pop()
             if sector not in alive and not self.vanishes(sector):
                 alive.add(sector)
                 waiting += [sector ^ 1 << line for line in lines_of(sector)]
-        return sorted(alive - self.family.zero_sectors, key=lambda sector: (sector.bit_count(), sector))
+                if sector not in self.family.zero_sectors:
+                    yield sector
 
 
 @per_family

@@ -30,6 +30,7 @@ from sailir_core.sweep.monitor import REPORT_SECONDS
 from sailir_core.sweep.recording import MasterResidues
 from sailir_core.sweep.sector_rules import SectorRules
 from sailir_core.sweep.session import Session
+from sailir_core.sweep.sums import reduce_sums, unlowered
 from sailir_core.sweep.watch import SectorDone, peak_mb
 from sailir_core.tape.spill import Spill, Stored
 from sailir_core.training.process_pool import process_pool
@@ -76,6 +77,12 @@ class Paper:
                     for number, value in shares.items():
                         totals[number][Integral(name, integral)] = value
         session.monitor.note(str(self.tally))
+        # Jobs end at the masters of each sector. The sweep takes those to the sectors that stand for their classes.
+        field = problem.topology.kinematics.field
+        failed = unlowered(session, problem.topology, totals)
+        sums = [{i: field(value) for i, value in terms.items() if i not in failed} for terms in totals]
+        swept = reduce_sums(session, problem.topology, sums, point)
+        totals = [own if failed.isdisjoint(terms) else terms for terms, own in zip(totals, swept, strict=True)]
         return problem.trimmed(problem.in_basis(totals, point))
 
     def confirm(
@@ -175,8 +182,8 @@ class Orchestrator:
             if is_running or integral in self.cache or integral not in self.generic:
                 continue
             rules = self._rules(integral)
-            if integral not in rules.page.masters:
-                job = Lowering(self.family, integral, rules.sector.order, rules.page.masters, self.point, *self._search)
+            if integral not in (masters := self.session.plans.masters(self.family, rules.sector.mask)):
+                job = Lowering(self.family, integral, rules.sector.order, masters, self.point, *self._search)
                 self.running[executor.submit(measured, job)] = job
         return bool(self.running)
 

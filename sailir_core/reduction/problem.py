@@ -4,14 +4,14 @@ from collections.abc import Collection, Sequence
 
 from sailir_core.arithmetic.elimination import Modular
 from sailir_core.arithmetic.rational import Point, digest
-from sailir_core.basis.basis import Basis, by_family, combination, places
+from sailir_core.basis.basis import Basis, combination, places
 from sailir_core.basis.relations import BasisChange
 from sailir_core.errors import Pole
 from sailir_core.family.family import Topology
 from sailir_core.family.integral import Combination, Sum, Target
 from sailir_core.family.pinches import regular_below
 from sailir_core.family.sectors import sectors
-from sailir_core.family.symmetries import Place
+from sailir_core.family.symmetries import Place, by_family
 from sailir_core.sweep.recording import MasterResidues
 from sailir_core.sweep.session import Session
 from sailir_core.sweep.sums import reduce_sums, unlowered
@@ -31,14 +31,14 @@ class Problem:
         preferred: Sequence[Target] = (),
         vanishing: Collection[Target] = (),
     ) -> None:
-        self.session, self.topology, self.targets, self.vanishing = session, topology, targets, set(vanishing)
+        self.topology, self.targets, self.vanishing = topology, targets, set(vanishing)
         self.sums = [combination(topology, target) for target in targets]
         self.seed = digest(topology.kinematics.seed, [target.terms for target in targets if isinstance(target, Sum)])
         tops = places(topology, (integral for terms in self.sums for integral in terms))
         if topology.kinematics.null_vectors:  # Then whatever lies above a pinched sector is pinched too.
             tops = _regular(topology, tops, [*self.sums, *(combination(topology, master) for master in preferred)])
         self.basis = Basis(session, topology, tops, symmetries, preferred)
-        self.relations = self.basis.relations()
+        self.session, self.relations = self.basis.session, self.basis.relations()
         session.monitor.episodes_left = session.monitor.watch.episodes
 
     def solve(self, point: Point) -> Solution:

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 
-from sailir_core.basis.basis import by_family, combination, places, with_tops
+from sailir_core.basis.basis import combination, places
 from sailir_core.errors import Pole
 from sailir_core.family.family import Topology
 from sailir_core.family.integral import Sum, Target
 from sailir_core.family.sectors import sectors
+from sailir_core.family.symmetries import by_family
 
 SPECIAL = "so the family with these values is reduced, which may have other masters."
 
@@ -44,9 +45,11 @@ def families_at(
 
 def _loses_scale(general: Topology, special: Topology, targets: Sequence[Target]) -> bool:
     integrals = (integral for target in targets for integral in combination(general, target))
-    for family, tops in by_family(with_tops(places(general, integrals))).items():
+    for family, tops in by_family(places(general, integrals)).items():
         before, after = sectors(family), sectors(special.families[family.name])
-        if len(before.powers) != len(after.powers) and any(map(after.vanishes, before.below(*tops))):
+        if len(before.powers) != len(after.powers) and any(
+            map(after.vanishes, before.walk(*tops, *family.top_sectors))
+        ):
             return True
     return False
 

@@ -9,6 +9,7 @@ import json
 from base64 import b64decode, b64encode
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from filelock import FileLock
@@ -25,34 +26,52 @@ FORMAT_VERSION = 1
 _STAMP = f"sailir plan book, format_version {FORMAT_VERSION}".encode()
 
 
+class Actions(NamedTuple):
+    """Those of a layer's syzygies up to some degree."""
+
+    degree: int
+    packed: bytes
+
+
 @dataclass
 class Page:
-    """What is known of one sector under one order. Only the plain order's page has masters."""
+    """What is known of one sector under one order. Only the plain order's page has more than plans."""
 
-    masters: tuple[Indices, ...] = ()
+    masters: tuple[Indices, ...] | None = None  # once they are settled
     plans: list[Plan] = field(default_factory=list)
     explored: set[int] = field(default_factory=set)  # index patterns whose lower tiers hold no plan
-    magic: bool | None = None  # whether its identities relate masters of subsectors, once that is known
+    magic: bool | None = None  # whether its identities may relate masters of subsectors, once that is known
+    syzygies: dict[Indices, Actions] = field(default_factory=dict)  # by the powers of the lines
 
     def merged(self, other: "Page") -> "Page":
         plans = {(plan.origin, plan.packed): plan for plan in other.plans + self.plans}
+        masters = other.masters if self.masters is None else self.masters
         magic = other.magic if self.magic is None else self.magic
-        return Page(self.masters, list(plans.values()), self.explored | other.explored, magic)
+        syzygies = dict(sorted([*other.syzygies.items(), *self.syzygies.items()]))
+        return Page(masters, list(plans.values()), self.explored | other.explored, magic, syzygies)
 
     def encode(self) -> bytes:
         plans = [(plan.origin, b64encode(plan.packed).decode(), plan.finder, plan.record) for plan in self.plans]
-        content = {"masters": self.masters, "plans": plans, "explored": sorted(self.explored), "telling": self.magic}
-        return json.dumps(content, separators=(",", ":")).encode()
+        syzygies = [
+            (powers, degree, b64encode(packed).decode()) for powers, (degree, packed) in list(self.syzygies.items())
+        ]
+        content = {"masters": self.masters or (), "settled": self.masters is not None, "telling": self.magic}
+        lists = {"plans": plans, "explored": sorted(self.explored), "syzygies": syzygies}
+        return json.dumps({**content, **lists}, separators=(",", ":")).encode()
 
     @classmethod
     def decode(cls, text: bytes) -> "Page":
+        """Masters that do not say that they are settled are found again."""
         content = json.loads(text)
         plans = [
             Plan(tuple(origin), b64decode(packed), finder, record)
             for origin, packed, finder, record in content["plans"]
         ]
-        masters = tuple(map(tuple, content["masters"]))
-        return cls(masters, plans, set(content["explored"]), content["telling"])
+        masters = tuple(map(tuple, content["masters"])) if content.get("settled") else None
+        syzygies = {
+            tuple(powers): Actions(degree, b64decode(packed)) for powers, degree, packed in content.get("syzygies", ())
+        }
+        return cls(masters, plans, set(content["explored"]), content["telling"], syzygies)
 
 
 def _unpack(content: bytes) -> dict[str, bytes] | None:
@@ -92,7 +111,8 @@ class Book:
 
     def __init__(self, folder: Path, family: Family, fresh: bool, monitor: Monitor) -> None:
         self.path, self._monitor = folder / book_name(family), monitor
-        self.changed: dict[tuple[int, Order], Page] = {}
+        self._pages: dict[tuple[int, Order], Page] = {}
+        self._changed: dict[tuple[int, Order], Page] = {}
         stored = {} if fresh else self._read()
         if stored is None:
             monitor.note(f"The plan book of {family.name} was damaged, and is being rebuilt.")
@@ -104,12 +124,18 @@ class Book:
         except OSError:
             return {}
 
-    def page(self, sector: int, order: Order) -> Page | None:
-        text = self._stored.get(_page_name(sector, order))
-        return Page.decode(text) if text else None
+    def page(self, sector: int, order: Order) -> Page:
+        if (sector, order) not in self._pages:
+            text = self._stored.get(_page_name(sector, order))
+            self._pages.setdefault((sector, order), Page.decode(text) if text else Page())
+        return self._pages[sector, order]
+
+    def touch(self, sector: int, order: Order) -> None:
+        """Marks a page as worth storing."""
+        self._changed[sector, order] = self._pages[sector, order]
 
     def save(self) -> None:
-        pages = {_page_name(*place): self.changed.pop(place).encode() for place in list(self.changed)}
+        pages = {_page_name(*place): self._changed.pop(place).encode() for place in list(self._changed)}
         if not pages:
             return
         try:

@@ -76,13 +76,13 @@ class Monitor:
     def stats(self) -> Stats:
         return Stats(**self._counts, seconds=round(time.perf_counter() - self.began, 4), peak_mb=peak_mb())
 
-    def report(self, stage: str, done: int, total: int, frontier: int = 0) -> None:
+    def report(self, stage: str, done: int, total: int, frontier: int | Callable[[], int] = 0) -> None:
         """Call it often: it stops a cancelled run, and now and then tells the caller."""
         self.check()
         with self._lock:
             if self.watch.on_event and (now := time.perf_counter()) - self._reported > REPORT_SECONDS:
                 self._reported = now
-                self.tell(Progress(stage, done, total, frontier, self.stats()))
+                self.tell(Progress(stage, done, total, frontier() if callable(frontier) else frontier, self.stats()))
 
     def show(self, write: Callable[[], Episode]) -> None:
         with self._lock:

@@ -12,13 +12,20 @@ from sailir_core.episode.sector import Sector
 from sailir_core.family.family import Family
 from sailir_core.family.integral import Indices
 from sailir_core.family.order import Order
+from sailir_core.masters.critical_points import critical_points
+from sailir_core.masters.sector_masters import settle
 from sailir_core.sweep.book import Book
 from sailir_core.sweep.checkpoint import EVERY_SECONDS
+from sailir_core.sweep.layer_store import LayerStore
 from sailir_core.sweep.monitor import Monitor
 from sailir_core.sweep.sector_rules import SectorRules
 
 # Asked first for a plan that lowers an integral with the seeds of a tier. Exact search finishes what it gives up.
 Guide = Callable[[Sector, Indices, Tier], Plan | None]
+UNSETTLED = (
+    "The number of masters in sector {} of {} could not be settled. The rules that are given hold, but some targets "
+    "may fail, or the basis may be larger than it need be."
+)
 
 
 class PlanStore:
@@ -40,17 +47,41 @@ class PlanStore:
         self._rules: dict[tuple[Family, int, Order], SectorRules] = {}
         self._idle: dict[SectorRules, int] = {}  # with their bytes
         self._lock, self._idle_bytes, self._saved = threading.RLock(), 0, time.monotonic()
+        self.layers = LayerStore(self._book, idle_memory)
 
     def rules(self, family: Family, sector: int, order: Order | None = None) -> SectorRules:
         """For the plain order, unless another is given. Only one thread works on a sector at a time."""
         place = family, sector, order or Order.plain(family.size)
         if place not in self._rules:
-            self._attend()
-            with self._lock:
-                if family not in self._books:
-                    self._books[family] = Book(self._folder, family, self._fresh, self._monitor)
-            self._rules[place] = SectorRules(Sector(*place), self._books[family], self._memory)
+            self._rules[place] = SectorRules(Sector(*place), self._book(family), self._memory)
         return self._rules[place]
+
+    def _book(self, family: Family) -> Book:
+        self._attend()
+        with self._lock:
+            if family not in self._books:
+                self._books[family] = Book(self._folder, family, self._fresh, self._monitor)
+        return self._books[family]
+
+    def masters(self, family: Family, sector: int) -> tuple[Indices, ...]:
+        book, order = self._book(family), Order.plain(family.size)
+        if (page := book.page(sector, order)).masters is not None:
+            return page.masters
+        masters, settled = settle(family, sector)
+        if settled:
+            page.masters = masters
+            book.touch(sector, order)
+        else:
+            self._monitor.note(UNSETTLED.format(sector, family.name))
+        return masters
+
+    def may_be_magic(self, family: Family, sector: int) -> bool:
+        """Whether its identities may relate masters of its subsectors: its critical points are not isolated."""
+        book, order = self._book(family), Order.plain(family.size)
+        if (page := book.page(sector, order)).magic is None:
+            page.magic = critical_points(family, sector) is None
+            book.touch(sector, order)
+        return page.magic
 
     def leave(self, rules: SectorRules) -> None:
         """After a sector's sweep. Its programs stay for the next sweep while they take little of the memory."""

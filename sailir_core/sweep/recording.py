@@ -1,7 +1,9 @@
 """Recorded sweeps become the graph of a tape."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import chain
 
 import numpy as np
 
@@ -11,10 +13,12 @@ from sailir_core.arithmetic.rational import Point, Rational
 from sailir_core.episode.sector import coefficients
 from sailir_core.family.family import Family, Topology
 from sailir_core.family.integral import Combination, Integral
+from sailir_core.sweep.mapping import terms_of_map
+from sailir_core.sweep.passes import Method, Pass, Record
 from sailir_core.sweep.session import Session
-from sailir_core.sweep.sweep import Record, Sweep
+from sailir_core.sweep.sweep import Sweep
 from sailir_core.tape.circuit import LOAD
-from sailir_core.tape.graph import NOTHING, Block, Graph, Recurrence, block_of
+from sailir_core.tape.graph import NOTHING, Block, Graph, block_of
 from sailir_core.tape.spill import Spill
 
 MasterResidues = dict[Integral, int]
@@ -25,6 +29,22 @@ def random_weights(count: int) -> np.ndarray:
     return np.random.default_rng(0).integers(1, 2**61, (count, 1))
 
 
+def in_families(topology: Topology, sums: Iterable[Combination]) -> dict[Family, list[Integral]]:
+    """The distinct integrals of some sums."""
+    grouped = defaultdict(list)
+    for integral in {integral: None for terms in sums for integral, factor in terms.items() if factor}:
+        grouped[topology.families[integral.family]].append(integral)
+    return grouped
+
+
+def given(grouped: Mapping[Family, list[Integral]], values: np.ndarray) -> dict[Family, tuple[np.ndarray, np.ndarray]]:
+    """For a `Sweep`. `values` has the rows of one family after another."""
+    parts = np.split(values, np.cumsum([*map(len, grouped.values())])[:-1])
+    return {
+        f: (np.array([i.indices for i in own]), part) for (f, own), part in zip(grouped.items(), parts, strict=True)
+    }
+
+
 class Recording:
     """A graph, the functions that are its inputs, and the nodes of the integrals in it."""
 
@@ -33,47 +53,48 @@ class Recording:
         self.graph, self.functions = Graph(session.memory, session.monitor.check), list[Rational]()
         self.nodes: dict[Integral, int] = {}  # of those that were asked for
         self.masters: dict[Integral, int] = {}  # and of the integrals that no plan lowers
-        self.steps = 0  # that the recurrences take, at one point
-        self._spill = Spill(session.memory // 16)
+        self._spill, self._inputs = Spill(session.memory // 16), dict[Rational, int]()
 
     def sweep(self, topology: Topology, sums: Sequence[Combination], record: Record) -> Integers:
         """Adds some sums, with the rules that take them to the masters of single sectors, and gives their nodes."""
-        by_family = defaultdict(list)
-        for integral in {integral: None for terms in sums for integral, factor in terms.items() if factor}:
-            by_family[topology.families[integral.family]].append(integral)
-        blocks = (block for family, own in by_family.items() for block in self._blocks(family, own, record))
-        self.graph.blocks += self.graph.stored(blocks)
+        if grouped := in_families(topology, sums):
+            integrals = [*chain(*grouped.values())]
+            swept = Sweep(self.session, self.point, given(grouped, random_weights(len(integrals))), record).run()
+            nodes = np.full(swept.rows, NOTHING, np.int32)
+            self.graph.blocks += self.graph.stored(self._blocks(swept, nodes))
+            self.nodes.update(zip(integrals, nodes[: len(integrals)].tolist(), strict=True))
         return self.add_sums(sums)
 
-    def _blocks(self, family: Family, integrals: list[Integral], record: Record) -> Iterator[Block]:
-        """Sweeps them. Then, from the last pass to the first, it gives each of the sweep's rows its node."""
-        indices = [integral.indices for integral in integrals]
-        swept = Sweep(self.session, family, self.point, indices, random_weights(len(indices)), record).run()
-        nodes = np.full(swept.rows, NOTHING, np.int32)
+    def _blocks(self, swept: Sweep, nodes: np.ndarray) -> Iterator[Block]:
+        """From the last pass to the first, it gives each of the sweep's rows its node."""
+        inputs_of = cache(lambda family: self._numbered(coefficients(family)))
         while swept.passes:
             self.graph.check()
-            (first,), senders, arrivals, masters, master_rows, *arrays = swept.passes.pop().get()
-            own, block, arrays = nodes[first:], Block(*arrays[: len(Block._fields)]), arrays[len(Block._fields) :]
-            for each, row in zip(masters.tolist(), master_rows, strict=True):
+            made = Pass.of(swept.passes.pop().get())
+            family, own, block = swept.families[made.family], nodes[made.first :], made.block
+            for each, row in zip(made.left.tolist(), made.left_rows, strict=True):
                 if (master := Integral(family.name, tuple(each))) not in self.masters:
                     self.masters[master] = int(self.graph.new_nodes(1)[0])
                 own[row] = self.masters[master]
             own[block.nodes] = self.graph.new_nodes(len(block.nodes))
-            nodes[senders], known = own[arrivals], len(self.graph.recurrences)
-            for uses, start in zip(
-                np.bincount(block.recurrences), range(0, len(arrays), len(Recurrence._fields)), strict=False
-            ):
-                rows, *rest = arrays[start : start + len(Recurrence._fields)]
-                if self.functions:  # Its family's coefficients come after those of the earlier families.
-                    rows = rows.copy()
-                    rows[rows[:, 1] == LOAD, 0] += len(self.functions)
+            nodes[made.senders], known = own[made.arrivals], len(self.graph.recurrences)
+            symmetry = made.method == Method.SYMMETRY and self.session.symmetries.onto(family, made.sector)
+            for rows, *rest in made.recurrences:
+                inputs = self._numbered(terms_of_map(symmetry).factors) if symmetry else inputs_of(family)
+                rows, loads = rows.copy(), rows[:, 1] == LOAD
+                rows[loads, 0] = inputs[rows[loads, 0]]
                 self.graph.recurrences.append(self._spill.put(rows, *rest))
-                self.steps += len(rows) * int(uses)
             yield block._replace(
                 nodes=own[block.nodes], recurrences=block.recurrences + known, children=own[block.children]
             )
-        self.nodes.update(zip(integrals, nodes[: len(integrals)].tolist(), strict=True))
-        self.functions += coefficients(family)
+
+    def _numbered(self, functions: Iterable[Rational]) -> Integers:
+        """As inputs. Equal ones share a number."""
+        numbers = []
+        for function in functions:
+            numbers.append(self._inputs.setdefault(function, len(self.functions)))
+            self.functions += [function] * (numbers[-1] == len(self.functions))
+        return np.array(numbers)
 
     def add_sums(self, sums: Sequence[Combination]) -> Integers:
         """Of integrals that have their nodes."""

@@ -9,10 +9,8 @@ from sailir_core.episode.exact_search import search
 from sailir_core.episode.plan import FROZEN_TIERS, TIERS, Plan, Tier
 from sailir_core.episode.program import Program, compile_plan
 from sailir_core.episode.sector import Numbers, Sector
-from sailir_core.episode.sector_masters import settle
 from sailir_core.family.integral import Indices
-from sailir_core.family.order import Order
-from sailir_core.sweep.book import Book, Page
+from sailir_core.sweep.book import Book
 from sailir_core.sweep.sector_kernel import ACTIONS, TIER, USES, Programs
 from sailir_core.tape.spill import MappedSpill
 
@@ -27,19 +25,12 @@ class SectorRules:
         self.sector, self._book, self._memory = sector, book, memory
         self.size, self.spill = 0, MappedSpill()
         self._tiers = FROZEN_TIERS if sector.order.frozen else TIERS
-        stored = book.page(sector.mask, sector.order)
-        self.page = stored or Page(settle(sector) if sector.order == Order.plain(sector.family.size) else ())
-        if not stored:
-            self.touch()
+        self.page = book.page(sector.mask, sector.order)
         self.programs: list[Program] = []
         self._from_book = set(map(id, self.page.plans))
         self._reused: set[int] = set()
         self._hopeless: set[Indices] = set()  # without their frozen indices
         self._table: Programs | None = None
-
-    def touch(self) -> None:
-        """Marks the page as worth storing."""
-        self._book.changed[self.sector.mask, self.sector.order] = self.page
 
     @property
     def table(self) -> Programs:
@@ -89,7 +80,7 @@ class SectorRules:
             self._hopeless.add(shape)
         self.table.explored[pattern] = True
         self.page.explored.add(pattern)
-        self.touch()
+        self._book.touch(self.sector.mask, self.sector.order)
         return program
 
     def detour(self, target: Indices, numbers: Numbers) -> Program | None:

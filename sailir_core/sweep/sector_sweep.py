@@ -1,7 +1,6 @@
 """One pass through one sector: from the integrals that reach it, to its masters and what it hands on."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from sailir_core.episode.sector import Numbers
 from sailir_core.errors import InputError, Singular
 from sailir_core.family.integral import MAX_LINES, Indices
 from sailir_core.sweep import sector_kernel as kernel
+from sailir_core.sweep.passes import Batch
 from sailir_core.sweep.sector_kernel import CHILDREN, EPISODES, FLOOR, LAST_PROGRAM, ROWS, WAITING, Frontier, Log
 from sailir_core.sweep.sector_rules import SectorRules
 from sailir_core.sweep.session import Session
@@ -18,22 +18,18 @@ from sailir_core.tape.graph import Block
 TOO_HIGH = f"the reduction passes through integrals with more than {MAX_BYTE} dots or rank"
 
 
-class Batch(NamedTuple):
-    """Integrals on their way to a sector."""
-
-    indices: np.ndarray
-    values: np.ndarray  # the generic coefficient, then the coefficient in each sum, in Montgomery form
-    rows: np.ndarray  # where the sender keeps them
-
-    def part(self, chosen: np.ndarray) -> "Batch":
-        return Batch._make(array[chosen] for array in self)
-
-
 class SectorSweep:
     """With a `floor`, integrals without dots up to that rank are left to a later pass, as is any that finds no plan."""
 
     def __init__(
-        self, session: Session, rules: SectorRules, numbers: Numbers, lanes: int, recording: bool, floor: int | None
+        self,
+        session: Session,
+        rules: SectorRules,
+        numbers: Numbers,
+        lanes: int,
+        recording: bool,
+        floor: int | None,
+        masters: Sequence[Indices],
     ) -> None:
         self.session, self.rules, self.sector, self.numbers = session, rules, rules.sector, numbers
         self.words, self.recording, self.final = len(self.sector.layout.needed), recording, floor is None
@@ -43,8 +39,8 @@ class SectorSweep:
         self.counters[FLOOR] = (BIAS >> 48) + (-1 if floor is None else floor)
         room = 256 if recording else 0
         self.log = Log(np.empty((room, 3), np.int64), np.empty((room, 2), np.int32), np.empty(room, np.int64))
-        self.standing: list[Indices] = list(rules.page.masters)  # and integrals that no plan lowers
-        self._rows_of(self.standing)
+        self.standing: list[Indices] = list(masters)  # and integrals that no plan lowers
+        self._masters = len(self._rows_of(self.standing))
 
     def fits(self, indices: np.ndarray) -> np.ndarray:
         """Which integrals the keys of this order can hold."""
@@ -133,7 +129,7 @@ class SectorSweep:
             hand_down(self._batch(~inside))
             kept &= inside
         waiting = heap[: counters[WAITING]]
-        kept[waiting] = kept[: len(self.rules.page.masters)] = True
+        kept[waiting] = kept[: self._masters] = True
         waiting[:] = (np.cumsum(kept) - 1)[waiting]
         counters[ROWS] = np.count_nonzero(kept)
         rows[: counters[ROWS]] = rows[kept]

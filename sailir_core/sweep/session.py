@@ -1,7 +1,9 @@
 """What the sweeps of one run share."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
+from sailir_core.family.symmetries import Place, Symmetries
 from sailir_core.sweep.monitor import Monitor
 from sailir_core.sweep.plan_store import PlanStore
 
@@ -14,3 +16,6 @@ class Session(NamedTuple):
     threads: int = 1
     memory: int = 1 << 30  # bytes, past which work in flight goes to disk
     replays: int = 1  # what an episode will cost in the end, in units of sweeping it once
+    symmetries: Symmetries = Symmetries()
+    solves: bool = True  # whether low integrals are solved together, with syzygies
+    by_episodes: Container[Place] = ()  # sectors where they are not, unless for a tape, which that would lengthen

@@ -1,7 +1,7 @@
 """Reducing sums of integrals to the masters of their own sectors, at one point."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -9,9 +9,10 @@ from sailir_core.arithmetic.montgomery import Modulus
 from sailir_core.arithmetic.rational import Point
 from sailir_core.family.family import Family, Topology
 from sailir_core.family.integral import Combination, Integral
-from sailir_core.sweep.recording import MasterResidues, Recording, random_weights
+from sailir_core.sweep.passes import Record
+from sailir_core.sweep.recording import MasterResidues, Recording, given, in_families, random_weights
 from sailir_core.sweep.session import Session
-from sailir_core.sweep.sweep import Record, Sweep
+from sailir_core.sweep.sweep import Sweep
 
 # Carrying a sum through a term of a rule takes one product. Recording the term and reading it back takes this many.
 RECORDING_COST = 12
@@ -21,44 +22,38 @@ def reduce_sums(
     session: Session, topology: Topology, sums: Sequence[Combination], point: Point
 ) -> list[MasterResidues]:
     """Raises ZeroDivisionError or Singular if the point is special."""
-    totals: list[MasterResidues] = [{} for _ in sums]
-    by_family = defaultdict[str, dict[int, Combination]](lambda: defaultdict(dict))
-    for number, terms in enumerate(sums):
-        for integral, factor in terms.items():
-            if factor:
-                by_family[integral.family][number][integral] = factor
-    for name, parts in by_family.items():
-        if len(parts) <= RECORDING_COST:
-            reduced = _carried(session, topology.families[name], [*parts.values()], point)
-        else:
-            recording = Recording(session, point)
-            reduced = recording.residues(recording.sweep(topology, [*parts.values()], Record.VALUES))
-        for number, own in zip(parts, reduced, strict=True):
-            if totals[number]:
-                totals[number].update(own)
-            else:
-                totals[number] = own
-    return totals
+    parts = {n: own for n, terms in enumerate(sums) if (own := {i: factor for i, factor in terms.items() if factor})}
+    if len(parts) > RECORDING_COST:
+        recording = Recording(session, point)
+        reduced = recording.residues(recording.sweep(topology, [*parts.values()], Record.VALUES))
+    else:
+        reduced = carry(session, point, lanes_of(topology, [*parts.values()], point)) if parts else []
+    totals = dict(zip(parts, reduced, strict=True))
+    return [totals.get(number, {}) for number in range(len(sums))]
 
 
-def _carried(session: Session, family: Family, sums: list[Combination], point: Point) -> list[MasterResidues]:
-    rows = {integral: row for row, integral in enumerate({integral: None for terms in sums for integral in terms})}
-    values, modulus = np.pad(random_weights(len(rows)), [(0, 0), (0, len(sums))]), Modulus.of(point.prime)
+def lanes_of(
+    topology: Topology, sums: Sequence[Combination], point: Point
+) -> dict[Family, tuple[np.ndarray, np.ndarray]]:
+    """What a `Sweep` is given, to carry these sums."""
+    grouped, modulus = in_families(topology, sums), Modulus.of(point.prime)
+    rows = {integral: row for row, integral in enumerate(chain(*grouped.values()))}
+    values = np.pad(random_weights(len(rows)), [(0, 0), (0, len(sums))])
     for lane, terms in enumerate(sums, 1):
         values[[rows[integral] for integral in terms], lane] = modulus.encode(c.at(point) for c in terms.values())
-    return carry(session, family, point, np.array([integral.indices for integral in rows]), values)
+    return given(grouped, values)
 
 
 def carry(
-    session: Session, family: Family, point: Point, indices: np.ndarray, values: np.ndarray
+    session: Session, point: Point, given: Mapping[Family, tuple[np.ndarray, np.ndarray]]
 ) -> list[MasterResidues]:
     """The outcome of a `Sweep`, for each sum."""
-    left, modulus = Sweep(session, family, point, indices, values).run().left, Modulus.of(point.prime)
-    columns = map(modulus.decode, np.array([*left.values()], np.int64).reshape(len(left), values.shape[1] - 1).T)
-    return [{Integral(family.name, i): c for i, c in zip(left, column, strict=True) if c} for column in columns]
+    swept, modulus = Sweep(session, point, given).run(), Modulus.of(point.prime)
+    columns = map(modulus.decode, np.array([*swept.left.values()], np.int64).reshape(-1, swept.lanes - 1).T)
+    return [{master: c for master, c in zip(swept.left, column, strict=True) if c} for column in columns]
 
 
 def unlowered(session: Session, topology: Topology, sums: Iterable[MasterResidues]) -> set[Integral]:
     """The integrals in some reduced sums that are not masters: no plan was found for them."""
     left = set[Integral]().union(*sums)
-    return {i for i in left if i.indices not in session.plans.rules(topology.families[i.family], i.sector).page.masters}
+    return {i for i in left if i.indices not in session.plans.masters(topology.families[i.family], i.sector)}

@@ -1,4 +1,4 @@
-"""The instruction set. Plans, changes of basis and Laporta solves all become circuits.
+"""The instruction set. Plans, syzygies and changes of basis all become circuits.
 
 A circuit is an int32 array with a row for each register, and a row reads only earlier ones. The first three registers
 hold 0, 1 and -1, whatever their rows say. The others are:
@@ -80,6 +80,31 @@ def _write(step: np.ndarray, kind: int, result: int, a: int, b: int, c: int, d: 
     step[OPERAND], step[OPERAND + 1], step[OPERAND + 2], step[OPERAND + 3] = a, b, c, d
 
 
+def by_depth(rows: np.ndarray, outputs: Integers) -> tuple[np.ndarray, Integers]:
+    """The same circuit, with inversions that do not depend on each other side by side."""
+    order = np.argsort(_depths(rows), kind="stable")
+    rows, renamed = rows[order], np.append(np.argsort(order), INVERSE)
+    operations = rows[:, 1] != LOAD
+    rows[operations] = renamed[rows[operations]]
+    return rows, renamed[outputs]
+
+
+@kernel
+def _depths(rows: np.ndarray) -> Integers:
+    """Of a circuit's registers: odd for inversions and even for others. The inversions of one depth are independent."""
+    depths = np.zeros(len(rows), np.int64)
+    for row in range(FIRST_LOAD, len(rows)):
+        a, b, c, d = rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3]
+        if b != LOAD:
+            depth = max(depths[a], depths[max(b, ZERO)], depths[c], depths[d])
+            depths[row] = depth + depth % 2 + (b == INVERSE)
+    return depths
+
+
+def reads_indices(rows: np.ndarray) -> bool:
+    return bool((rows[rows[:, 1] == LOAD, 2] < MAX_LINES).any())
+
+
 def new_registers(count: int, circuits: int = 1) -> Residues:
     """That many for each of some circuits, with the constants in place."""
     held = new_rows(count * circuits)
@@ -106,7 +131,7 @@ def perform(steps: np.ndarray, indices: np.ndarray, inputs: Residues, held: Resi
 
 
 @kernel
-def _run(steps: np.ndarray, inputs: Residues, held: Residues, prime: float) -> bool:
+def run(steps: np.ndarray, inputs: Residues, held: Residues, prime: float) -> bool:
     """All steps, with every index one. Inversions in a row are made as one. False if any divides by zero."""
     indices, step = np.ones(MAX_LINES + 1, np.int8), 0
     while step < len(steps):
@@ -144,7 +169,7 @@ class CircuitBox:
         held, inputs = new_registers(int(steps[:, RESULT].max(initial=MINUS_ONE)) + 1), source.evaluator(prime)
 
         def evaluate(points: Residues) -> Residues:
-            if not _run(steps, inputs(points), held, float(prime)):
+            if not run(steps, inputs(points), held, float(prime)):
                 raise Unlucky
             return held[places]
 

@@ -16,7 +16,7 @@ from sailir_core.arithmetic.kernels import lean
 from sailir_core.arithmetic.lanes import Integers, bit_count
 from sailir_core.arithmetic.montgomery import Modulus, add, mul
 from sailir_core.family.integral import MAX_LINES
-from sailir_core.tape.circuit import INVERSE, KIND, LOADS, MINUS_ONE, OPERAND, RESULT, assemble
+from sailir_core.tape.circuit import INVERSE, KIND, LOADS, MINUS_ONE, OPERAND, RESULT, assemble, by_depth, reads_indices
 from sailir_core.tape.spill import Spill, Stored
 
 SUM = -1  # in place of a recurrence: the factors are inputs
@@ -40,7 +40,7 @@ BLOCK_TYPES = (np.int32, np.int32, np.int8, np.int64, np.int32, np.int32, np.int
 
 
 class Recurrence(NamedTuple):
-    """A plan as a circuit with one inversion. The tape is evaluated without the last two arrays, which prove it."""
+    """A plan as a circuit with one inversion, or that of some `Rules`. The last two arrays prove a plan."""
 
     rows: np.ndarray
     outputs: np.ndarray  # the register of each child's factor
@@ -55,7 +55,9 @@ class Assembled(NamedTuple):
     starts: Integers
     places: Integers
     firsts: Integers
-    registers: int  # the most that any needs
+    shared: np.ndarray  # [recurrence]: it reads no index, so rules in a row share one run of it
+    registers: int  # the most that any other needs
+    shared_registers: int
     inputs: int  # They read only that many.
 
 
@@ -63,20 +65,24 @@ class Recurrences(list[Stored]):
     @cached_property
     def assembled(self) -> Assembled:
         steps, places = [np.empty((0, OPERAND + 4), np.uint32)], [np.empty(0, np.int64)]
+        shared, registers = [], [MINUS_ONE, MINUS_ONE]
         for rows, outputs, *_ in (stored.get() for stored in self):
-            own, registers = assemble(rows, np.append(outputs, np.flatnonzero(rows[:, 1] == INVERSE)))
+            shared.append(not reads_indices(rows))
+            wanted = (
+                by_depth(rows, outputs)
+                if shared[-1]
+                else (rows, np.append(outputs, np.flatnonzero(rows[:, 1] == INVERSE)))
+            )
+            own, held = assemble(*wanted)
             steps.append(own)
-            places.append(registers)
+            places.append(held)
+            registers[shared[-1]] = max(registers[shared[-1]], int(own[:, RESULT].max(initial=0)))
         starts, firsts = (np.cumsum([*map(len, parts)]) for parts in (steps, places))
         whole = np.concatenate(steps)
-        registers, inputs = whole[:, RESULT].max(initial=MINUS_ONE), whole[whole[:, KIND] == LOADS, OPERAND]
+        inputs = int(whole[whole[:, KIND] == LOADS, OPERAND].astype(int).max(initial=-1)) + 1
+        flags = np.array([*shared, True])  # The last is that of SUM.
         return Assembled(
-            whole,
-            starts,
-            np.concatenate(places),
-            firsts,
-            int(registers) + 1,
-            int(inputs.max()) + 1 if len(inputs) else 0,
+            whole, starts, np.concatenate(places), firsts, flags, registers[0] + 1, registers[1] + 1, inputs
         )
 
 

@@ -6,10 +6,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from sailir_core.arithmetic.elimination import Modular
-from sailir_core.arithmetic.kernels import kernel
 from sailir_core.arithmetic.lanes import Integers
 from sailir_core.family.integral import MAX_LINES
-from sailir_core.tape.circuit import FIRST_LOAD, INVERSE, LOAD, MINUS_ONE, ONE, ZERO
+from sailir_core.tape.circuit import FIRST_LOAD, INVERSE, LOAD, MINUS_ONE, ONE, ZERO, by_depth
 from sailir_core.tape.graph import Block, block_of
 
 Row = dict[int, int]  # a sum of nodes, with the register of each one's factor
@@ -52,20 +51,4 @@ class Recorder(Modular):
             for node, row in reversed(list(rules.items()))
         }
         rows = np.array(self._rows, np.int32).reshape(-1, 4)
-        order = np.argsort(_depths(rows), kind="stable")
-        rows, renamed = rows[order], np.append(np.argsort(order), INVERSE)
-        operations = rows[:, 1] != LOAD
-        rows[operations] = renamed[rows[operations]]
-        return rows, renamed[list(outputs)], block_of(sums)
-
-
-@kernel
-def _depths(rows: np.ndarray) -> Integers:
-    """Of a circuit's registers: odd for inversions and even for others. The inversions of one depth are independent."""
-    depths = np.zeros(len(rows), np.int64)
-    for row in range(FIRST_LOAD, len(rows)):
-        a, b, c, d = rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3]
-        if b != LOAD:
-            depth = max(depths[a], depths[max(b, ZERO)], depths[c], depths[d])
-            depths[row] = depth + depth % 2 + (b == INVERSE)
-    return depths
+        return *by_depth(rows, np.array([*outputs], np.int64)), block_of(sums)

@@ -16,7 +16,7 @@ from sailir_core.arithmetic.kernels import kernel, lean
 from sailir_core.arithmetic.lanes import LANES, Integers, Residues, bit_count, invert, load, muladd, new_rows, store
 from sailir_core.errors import Unlucky
 from sailir_core.tape.black_box import BlackBox, Evaluator
-from sailir_core.tape.circuit import ONE, OPERAND, RESULT, ZERO, new_registers, perform
+from sailir_core.tape.circuit import ONE, OPERAND, RESULT, ZERO, new_registers, perform, run
 from sailir_core.tape.graph import SUM, Assembled, Block, Graph
 from sailir_core.tape.spill import Spill, Stored
 
@@ -72,13 +72,15 @@ class Replay:
             schedules, size, outputs, source = self._scheduled
         circuits, evaluate_inputs = self.graph.recurrences.assembled, source.evaluator(prime)
         values, held = new_rows(size), new_registers(circuits.registers, GROUP)
-        values[ONE] = 1
+        values[ONE], shared = 1, new_registers(circuits.shared_registers)
 
         def evaluate(points: Residues) -> Residues:
-            inputs = evaluate_inputs(points)
+            inputs, current = evaluate_inputs(points), np.full(1, SUM)
             for schedule in schedules:
                 self.graph.check()
-                if not _replay(Schedule(*schedule.get()), circuits, inputs, held, values, float(prime)):
+                if not _replay(
+                    Schedule(*schedule.get()), circuits, inputs, held, shared, current, values, float(prime)
+                ):
                     raise Unlucky
             return values[outputs]
 
@@ -186,23 +188,39 @@ def _schedule(
 
 @kernel
 def _replay(
-    schedule: Schedule, circuits: Assembled, inputs: Residues, held: Residues, values: Residues, prime: float
+    schedule: Schedule,
+    circuits: Assembled,
+    inputs: Residues,
+    held: Residues,
+    shared: Residues,
+    current: Integers,
+    values: Residues,
+    prime: float,
 ) -> bool:
-    """Makes the moves on `values`, by slot. `held` has registers for GROUP circuits. False if a pivot vanishes."""
+    """Makes the moves on `values`, by slot. False if a pivot vanishes.
+
+    `held` has registers for GROUP circuits, and `shared` those of the shared one whose number is in `current`.
+    """
     steps, starts, size = circuits.steps, circuits.starts, circuits.registers
     pivots, inversions = np.ones((GROUP, LANES)), np.empty(GROUP, np.int64)
     for first in range(0, len(schedule.recurrences), GROUP):
         group = schedule.recurrences[first : first + GROUP]
+        waits = False
         for member, number in enumerate(group):
-            if number != SUM:
+            if not circuits.shared[number]:
+                waits = True
                 own, indices = held[member * size :], schedule.indices[first + member]
                 inversions[member] = starts[number] + perform(steps[starts[number] :], indices, inputs, own, prime)
                 store(pivots, member, load(own, steps[inversions[member], OPERAND]))
-        if group.max() != SUM and not invert(pivots, prime):
+        if waits and not invert(pivots, prime):
             return False
         for member, number in enumerate(group):
             rule, factors = first + member, inputs
-            if number != SUM:
+            if number != SUM and circuits.shared[number]:
+                if number != current[0] and not run(steps[starts[number] : starts[number + 1]], inputs, shared, prime):
+                    return False
+                factors, current[0] = shared, number
+            elif number != SUM:
                 factors, inversion = held[member * size :], inversions[member]
                 store(factors, steps[inversion, RESULT], load(pivots, member))
                 perform(steps[inversion + 1 : starts[number + 1]], schedule.indices[rule], inputs, factors, prime)

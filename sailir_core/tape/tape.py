@@ -21,7 +21,7 @@ from sailir_core.errors import InputError, Singular, Unlucky
 from sailir_core.family.integral import MAX_LINES
 from sailir_core.tape.archive import DAMAGE, read_archive, write_archive
 from sailir_core.tape.black_box import BlackBox, Joined, Quotients, share
-from sailir_core.tape.circuit import FIRST_LOAD, INVERSE, LOAD, CircuitBox
+from sailir_core.tape.circuit import FIRST_LOAD, INVERSE, LOAD, CircuitBox, reads_indices
 from sailir_core.tape.graph import BLOCK_TYPES, SUM, Block, Graph, Recurrences
 from sailir_core.tape.replay import Replay
 from sailir_core.tape.spill import Stored
@@ -105,7 +105,7 @@ class Tape:
         functions, sizes = len(self.functions), []
         for rows, outputs, *_ in (stored.get() for stored in self.graph.recurrences):
             _check_circuit(rows, outputs, functions)
-            _within(np.count_nonzero(rows[FIRST_LOAD:, 1] == INVERSE), 1, 2)
+            _within(np.count_nonzero(rows[FIRST_LOAD:, 1] == INVERSE) if reads_indices(rows) else 1, 1, 2)
             sizes.append(len(outputs))
         _check_circuit(self.elimination, self.outputs, functions + len(self.entries[0]))
         _within(np.hstack([self.entries, self.coefficients]), 0, self.graph.size)

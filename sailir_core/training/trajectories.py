@@ -23,11 +23,11 @@ from sailir_core.episode.exact_search import search
 from sailir_core.episode.plain_episode import IdentitiesAt, Seeded, seeded, substitute
 from sailir_core.episode.plan import FROZEN_TIERS, TIERS, Plan, Tier
 from sailir_core.episode.sector import Sector
-from sailir_core.episode.sector_masters import settle
 from sailir_core.family.family import Family
 from sailir_core.family.integral import Indices, corner_of, dots_of, lines_of, sector_of
 from sailir_core.family.order import Order
 from sailir_core.family.sectors import sectors
+from sailir_core.masters.sector_masters import settle
 
 SCRAMBLE_STEPS = (5, 25)
 ORDERINGS = 12  # of each sector
@@ -43,7 +43,7 @@ class RandomIntegrals:
         self.family, self.point = family, point
         self.masks = sectors(family).below(*family.top_sectors)
         self.sector = lru_cache(None)(self._sector)
-        self.masters = lru_cache(None)(lambda mask: settle(self.sector(mask, 0)))
+        self.masters = lru_cache(None)(lambda mask: settle(family, mask).integrals)
 
     def _sector(self, mask: int, ordering: int) -> Sector:
         """Half of the orderings are plain, a quarter have random tie-breaks, and the rest are those of high ranks."""

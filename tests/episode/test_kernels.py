@@ -7,9 +7,10 @@ import pytest
 from flint import nmod_mat
 
 from sailir_core.arithmetic import montgomery as field
+from sailir_core.arithmetic.sparse import factorise, mix_of_last, useful
 from sailir_core.episode import keys
 from sailir_core.episode.exact_search import with_ring
-from sailir_core.episode.linear_system import build, eliminate, useful
+from sailir_core.episode.linear_system import build
 from sailir_core.episode.plan import Tier
 from sailir_core.episode.sector import Sector
 from sailir_core.family.identities import identities
@@ -79,8 +80,10 @@ def test_a_ring_holds_the_seeds_at_its_distance_lowest_first(sector, dots, rank)
 def test_a_system_and_its_elimination(sector, floor):
     seeds, key, modulus = around(sector, 1, 2), sector.order.key, sector.numbers.modulus
     point = sector.family.kinematics.generic_point
-    system = build(sector.terms, sector.numbers, sector.layout, sector.excess(np.array(seeds)), sector.excess(floor))
-    columns = list(map(tuple, sector.unpack(system.keys).tolist()))
+    system, found = build(
+        sector.terms, sector.numbers, sector.layout, sector.excess(np.array(seeds)), sector.excess(floor)
+    )
+    columns = list(map(tuple, sector.unpack(found).tolist()))
     plain = [equation(identity, seed, point) for seed in seeds for identity in identities(sector.family)]
     plain = [{i: c for i, c in row.items() if sector_of(i) == sector.mask and key(i) >= key(floor)} for row in plain]
     assert columns == sorted(columns, key=key, reverse=True)
@@ -93,7 +96,10 @@ def test_a_system_and_its_elimination(sector, floor):
     matrix, rows = nmod_mat([[row.get(i, 0) for i in columns] for row in plain], point.prime), np.arange(len(plain))
     echelon, rank = matrix.rref()
     leads = [next(n for n, value in enumerate(row) if value != 0) for row in echelon.tolist()[:rank]]
-    assert np.flatnonzero(eliminate(system, rows, modulus, False)[0] >= 0).tolist() == leads
-    _, mix = eliminate(system, useful(system, rows, 1), modulus, True)
+    assert (
+        np.flatnonzero(factorise(system, rows, modulus, np.ones(system.width, bool), True).pivots >= 0).tolist()
+        == leads
+    )
+    mix = mix_of_last(system, useful(system, rows, 1), modulus)
     left = nmod_mat([modulus.decode(mix)], point.prime) * matrix
     assert list(map(int, left.entries())) == [0] * (len(columns) - 1) + [leads[-1] == len(columns) - 1]

@@ -88,12 +88,13 @@ def test_a_wrong_result_gets_no_certificate(tmp_path, name):
 def test_every_step_matters(tmp_path):
     certified(path := tmp_path / "proof", "rationals")
     records = records_of(path)
-    steps = {kind: [r for r in records if isinstance(r, list) and r[0] == kind] for kind in ("identities", "symmetry")}
-    for weights in [*(step[3][0] for step in random.Random(0).sample(steps["identities"], 10)), *steps["symmetry"]]:
+    steps = {kind: [r for r in records if isinstance(r, list) and r[0] == kind] for kind in ("identities", "map")}
+    maps = [step[4][0] for step in steps["map"]]
+    for weights in [*(step[3][0] for step in random.Random(0).sample(steps["identities"], 10)), *maps]:
         weights[-1] += 1
         assert not holds(records)
         weights[-1] -= 1
-    assert steps["symmetry"]
+    assert maps
     assert not holds([record for record in records if isinstance(record, dict) or record[0] != "zero"])
     assert not holds(records[:-1])
     assert not holds([*records, ["end"]])
@@ -108,6 +109,12 @@ def test_every_step_matters(tmp_path):
         ("functions", ["symmetry", "sunrise", [1, 1, 1, -1, 0], "sunrise", [[1, 2], [2, 1], [3, 3]], 1]),
         ("functions", ["symmetry", "sunrise", [1, 1, 1, 0, 0], "sunrise", [[1, 2], [2, 1]], 1]),
         ("cuts", ["symmetry", "cut", [2, 1], "cut", [[1, 2], [2, 1]], 1]),
+        ("cuts", ["map", "cut", "cut", [["-1", "-1"], ["0", "1"]], [[[2, 1], 1]]]),  # moves the cut
+        ("sums", ["map", "bubble", "bubble", [["1", "2"], ["0", "1"]], [[[1, 0], 1]]]),  # a line becomes none
+        ("sums", ["map", "bubble", "bubble", [["1", "0"], ["0", "2"]], [[[1, -1], 1]]]),  # alters the legs
+        ("sums", ["map", "bubble", "bubble", [["1", "0"], ["1", "1"]], [[[1, -1], 1]]]),
+        ("sums", ["map", "bubble", "bubble", [["1", "0"], ["0", "1"]], [[[1, -1], 0.5]]]),
+        ("no legs", ["map", "v", "v", [["1", "0"], ["0", "2"]], [[[1, 0, 0], 1]]]),  # alters the measure
         ("cuts", ["zero", "cut", 1, 1, [1, 0]]),
         ("cuts", ["identities", "cut", [1, 2**16], [[0, 1]]]),
         ("cuts", ["identities", "cut", [1, 1], [[0, 0.5]]]),

@@ -15,13 +15,11 @@ from sailir_core.sweep.sector_sweep import SectorSweep
 from tests.plain import RandomFamily, point_of, run_circuit
 
 
-def plain_sweep(rules, expression, point):
+def plain_sweep(rules, masters, expression, point):
     """Replaces the highest integral of the sector by its rule, until only masters are left there."""
     sector, inputs = rules.sector, [c.at(point) for c in coefficients(rules.sector.family)]
     programs = sorted(rules.programs, key=lambda program: (program.tier, program.plan.length))
-    while waiting := [
-        i for i, c in expression.items() if c and sector_of(i) == sector.mask and i not in rules.page.masters
-    ]:
+    while waiting := [i for i, c in expression.items() if c and sector_of(i) == sector.mask and i not in masters]:
         top = max(waiting, key=sector.order.key)
         inside = (p for p in programs if ((p.box[0] <= sector.excess(top)) & (sector.excess(top) <= p.box[1])).all())
         program, held = next(
@@ -43,9 +41,9 @@ def test_the_kernel_gives_the_plain_loops_expression(seed):
     targets = {tuple(abs(n) + 1 if top >> line & 1 else n for line, n in enumerate(own)) for own in random.indices(4)}
     expression = Counter({target: Random(seed).randrange(point.prime) for target in targets})
     session = run(lambda problem: problem.session, topology, [], api.Options(strategy="exact"), None)
-    rules = session.plans.rules(family, top)
+    rules, masters = session.plans.rules(family, top), session.plans.masters(family, top)
     for _ in range(2):  # The first time finds the plans.
-        work = SectorSweep(session, rules, numbers, 2, False, None)
+        work = SectorSweep(session, rules, numbers, 2, False, None, masters)
         weights = np.random.default_rng(seed).integers(1, 2**61, len(targets))
         work.receive(np.array([*expression]), np.column_stack([weights, numbers.modulus.encode(expression.values())]))
         assert any(list(work.run(None)))
@@ -54,4 +52,4 @@ def test_the_kernel_gives_the_plain_loops_expression(seed):
         for batch in work.finish()
         for indices, value in zip(batch.indices.tolist(), numbers.modulus.decode(batch.values[:, 1]), strict=True)
     }
-    assert found == plain_sweep(rules, expression, point)
+    assert found == plain_sweep(rules, masters, expression, point)

@@ -116,7 +116,7 @@ def test_targets_that_are_all_zero_or_all_masters(text):
     assert (reduction.status, reduction.terms) == (("zero", {}) if "0" in text else ("master", {targets[0]: 1}))
 
 
-def test_a_target_that_no_plan_lowers_fails_alone(tmp_path, monkeypatch):
+def test_a_target_that_no_plan_lowers_fails_alone(tmp_path, monkeypatch, episodes_only):
     topology, (easy, hard) = example("box", "box[2,0,1,0]\nbox[3,1,1,1]")
     right = reduced(topology, [easy]).reductions[0]
     monkeypatch.setattr(

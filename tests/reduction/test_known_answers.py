@@ -7,10 +7,8 @@ import pytest
 
 from sailir_core import api
 from sailir_core.arithmetic.rational import Point, residue
-from sailir_core.episode.sector import Sector
-from sailir_core.episode.sector_masters import settle
 from sailir_core.family.integral import rank_of
-from sailir_core.family.order import Order
+from sailir_core.masters.sector_masters import settle
 from tests.plain import REFERENCES, options_at, parse_rational, point_of, rules
 
 # From arXiv:2604.05034, modulo 1009: each master's coefficient in I[1,1,2,1,1,1,-4] and in I[2,0,2,0,1,1,0].
@@ -94,13 +92,13 @@ def test_four_loops_and_22_indices():
 def test_a_sector_whose_highest_rank_needs_higher_seeds_still_settles(shared):
     """Each power of one numerator is lowered only by seeds one rank above it."""
     [family] = api.load_family(shared / "public" / "gravity3L").families.values()
-    masters = settle(Sector(family, 127, Order.plain(15)))
+    masters = settle(family, 127).integrals
     assert Counter(map(rank_of, masters)) == {0: 1, 1: 6, 2: 4}
 
 
 def test_a_master_of_rank_2_with_none_of_rank_1(shared):
     [family] = api.load_family(shared / "public" / "bench_box2l").families.values()
-    assert list(map(rank_of, settle(Sector(family, 0b1001111, Order.plain(9))))) == [0, 2]
+    assert list(map(rank_of, settle(family, 0b1001111).integrals)) == [0, 2]
 
 
 def test_the_bubble_at_zero_momentum_is_a_tadpole():

@@ -156,7 +156,7 @@ def test_a_home_that_cannot_be_written_stops_nothing(topology, tmp_path, monkeyp
 
 
 @pytest.mark.parametrize("stop", [api.Cancelled, KeyboardInterrupt])
-def test_stopping_does_not_wait_for_a_kernel(topology, tmp_path, monkeypatch, stop):
+def test_stopping_does_not_wait_for_a_kernel(topology, tmp_path, monkeypatch, stop, episodes_only):
     box, watch, release = topology("box"), api.Watch(), threading.Event()
 
     def endless(*_):

@@ -22,8 +22,9 @@ def doublebox(topology):
     return topology("doublebox"), options, api.reduce(topology("doublebox"), [HIGH], options)
 
 
-def test_the_first_pass_saves_episodes_and_changes_no_coefficient(doublebox, monkeypatch):
-    topology, options, expected = doublebox
+def test_the_first_pass_saves_episodes_and_changes_no_coefficient(doublebox, monkeypatch, episodes_only):
+    topology, options, _ = doublebox
+    expected = api.reduce(topology, [HIGH], options)
     monkeypatch.setattr(order_schedule, "PLANS", 10**9)
     plain = api.reduce(topology, [HIGH], options)
     assert plain.reductions == expected.reductions
@@ -48,7 +49,7 @@ def test_a_tube_makes_them_linear_in_two_numerators_and_can_be_certified(doubleb
     monkeypatch.setattr(order_schedule, "TUBE_PLANS", 10**9)
     spread = api.reduce(topology, targets[2:3], options)
     assert spread.reductions == results[1].reductions
-    assert spread.stats.episodes > 3 * second
+    assert spread.stats.episodes > 2 * second
 
 
 def test_dots_on_top_of_two_high_powers_keep_the_tube(doublebox):

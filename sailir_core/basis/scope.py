@@ -1,0 +1,66 @@
+"""The sectors that bear on the basis of some others. No basis may depend on which those others are."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+
+from sailir_core.family.family import Family, per_family
+from sailir_core.family.pinches import regular_below
+from sailir_core.family.renamings import Renaming
+from sailir_core.family.sectors import sectors
+from sailir_core.family.symmetries import Place, is_listed
+from sailir_core.sweep.session import Session
+
+
+class Scope:
+    """It grows from some sectors: to all below them, to those that they are equal to, and to any listed sector that has
+    one line more than a sector with masters and may hold a magic relation.
+
+    `holders` are the representatives with masters, each with its renamings, and `magic` those that may hold a magic
+    relation, fewest lines first.
+    """
+
+    def __init__(self, session: Session, given: Iterable[Place]) -> None:
+        self._session, self.holders, self.magic = session, dict[Place, list[Renaming]](), list[Place]()
+        symmetries, known, new = session.symmetries, set[Place](), [*given]
+        while reached := [place for place in symmetries.reached(new) if place not in known]:
+            known.update(reached)
+            firsts = [place for place in reached if not symmetries.onto(*place)]
+            holders = self._where(lambda place: bool(session.plans.masters(*place)), firsts)
+            self.magic += self._where(self._may_be_magic, firsts)
+            self.holders |= {place: symmetries.relating(*place) for place in holders}
+            new = [renaming.image_sector for place in holders for renaming in self.holders[place]]
+            new += [(f, top) for f in dict(reached) if _is_seeded_whole(f) for top in regular_below(f, *f.top_sectors)]
+            above = [*{higher: None for place in holders for higher in self._above(place) if higher not in known}]
+            magic = self._where(self._may_be_magic, symmetries.one_of_each(above))
+            new += [(f, sector) for f, sector in magic if regular_below(f, sector)[-1:] == [sector]]
+        position = {
+            family: number for number, family in enumerate(dict.fromkeys([*symmetries.families, *dict(self.magic)]))
+        }
+        self.magic.sort(key=lambda place: (place[1].bit_count(), position[place[0]], place[1]))
+
+    def _above(self, place: Place) -> list[Place]:
+        alike = self._session.symmetries.like(*place)
+        above = ((f, sector | 1 << line) for f, sector in alike for line in range(f.size) if not sector >> line & 1)
+        return [(f, sector) for f, sector in above if is_listed(f, sector) and sector not in f.zero_sectors]
+
+    def _may_be_magic(self, place: Place) -> bool:
+        family, sector = place
+        return any(not zero & ~sector for zero in _dropped(family)) or self._session.plans.may_be_magic(family, sector)
+
+    def _where(self, holds: Callable[[Place], bool], some: list[Place]) -> list[Place]:
+        found = []
+        with ThreadPoolExecutor(self._session.threads) as pool:
+            for done, outcome in enumerate((pool.map if self._session.threads > 1 else map)(holds, some)):
+                self._session.monitor.report("masters", done, len(some))
+                found += [some[done]] * outcome
+        return found
+
+
+@per_family
+def _dropped(family: Family) -> list[int]:
+    """The sectors that are zero only because the user says so. That relates masters below any higher sector."""
+    return [zero for zero in family.zero_sectors if not sectors(family).vanishes(zero)]
+
+
+def _is_seeded_whole(family: Family) -> bool:
+    return family.magic_relations or bool(_dropped(family))

@@ -1,0 +1,172 @@
+"""Changes of the momenta that carry out a renaming. They take integrals with numerators along too.
+
+The loop momenta are shifted and mixed, and the legs are exchanged in a way that leaves their scalar products alone.
+Candidates are sifted in floating point, and the one that is taken is checked exactly.
+"""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache, cached_property
+from itertools import combinations, islice, product
+from typing import NamedTuple
+
+import numpy as np
+
+from sailir_core.arithmetic.rational import Rational
+from sailir_core.family.family import Family, Kinematics, Line, per_family
+from sailir_core.family.identities import products_in_lines
+from sailir_core.family.integral import Combination, Indices, Integral
+from sailir_core.family.renamings import Renaming, square_of
+
+MAX_LEGS_SUMMED, MAX_EXCHANGES = 6, 96  # More exist only where the Gram determinant vanishes.
+TOLERANCE = 1e-9
+
+InLines = dict[int, Rational]  # a sum of lines, with its constant under the number of lines
+
+
+class MomentumMap(NamedTuple):
+    renaming: Renaming
+    momenta: np.ndarray  # [old, new]: each momentum of the source as a sum of the image's
+    lines: list[InLines]  # each line of the source as a sum of the image's
+
+    def exact_momenta(self) -> list[list[Fraction]]:
+        return [[*map(_exact, row)] for row in self.momenta.tolist()]
+
+    def __call__(self, indices: Indices) -> Combination:
+        image, corner = self.renaming.image, tuple(max(index, 0) for index in indices)
+        terms = {self.renaming(corner).indices: self.renaming.factor(corner)}
+        for line in (line for line, index in enumerate(indices) for _ in range(-index)):
+            before, terms = terms, {}
+            for (own, factor), (down, share) in product(before.items(), self.lines[line].items()):
+                lowered = tuple(index - (other == down) for other, index in enumerate(own))
+                terms[lowered] = terms[lowered] + factor * share if lowered in terms else factor * share
+        return {Integral(image.name, own): factor for own, factor in terms.items() if factor}
+
+
+class Product(NamedTuple):
+    """A multiple of the scalar product of two sums of momenta."""
+
+    factor: Rational
+    left: list[Fraction]
+    right: list[Fraction]
+
+
+class Momenta:
+    """A family's lines as scalar products. Most are a single one, the square of the line's momentum."""
+
+    def __init__(self, family: Family) -> None:
+        self.family, self.loops = family, len(family.loops)
+        self._parts, self._constants = zip(*map(self._products, family.lines), strict=True)
+        self._vectors = np.array([each[1:] for parts in self._parts for each in parts], float)
+        self._starts = np.cumsum([0, *map(len, self._parts)]).tolist()
+        squares = {n: parts[0] for n, parts in enumerate(self._parts) if len(parts) == 1}
+        self.of_line = {n: np.array(each.left, float) for n, each in squares.items() if each.left == each.right}
+        self._image, self._in_lines = cache(self._line_image), cache(self._product_in_lines)
+
+    def _products(self, line: Line) -> tuple[list[Product], Rational]:
+        zero, size, gram = self.family.kinematics.field(0), len(self.family.momenta), self.family.kinematics.gram
+        if square := square_of(self.family, line):
+            factor, loops = square
+            first = next(i for i, x in enumerate(loops) if x)
+            legs = [line.products.get((first, j), zero) / (factor * 2 * loops[first]) for j in range(self.loops, size)]
+            shifts = [number for leg in legs if (number := leg.number()) is not None]
+            mixed = product(enumerate(loops), enumerate(shifts, self.loops))
+            if len(shifts) == len(legs) and all(
+                line.products.get((i, j), zero) == factor * (2 * x * y) for (i, x), (j, y) in mixed
+            ):
+                outer = sum(
+                    (gram[a][b] * (x * y) for (a, x), (b, y) in product(enumerate(shifts), repeat=2) if x * y), zero
+                )
+                return [Product(factor, loops + shifts, loops + shifts)], line.constant - factor * outer
+        units = [[Fraction(i == j) for j in range(size)] for i in range(size)]
+        return [Product(factor, units[i], units[j]) for (i, j), factor in line.products.items()], line.constant
+
+    def images(self, image: "Momenta", momenta: np.ndarray) -> list[InLines]:
+        moved = (self._vectors @ momenta).round(12) + 0.0  # which has no negative zeros
+        spans = zip(self._starts, self._starts[1:], strict=False)
+        return [self._image(image, line, moved[start:end].tobytes()) for line, (start, end) in enumerate(spans)]
+
+    def _line_image(self, image: "Momenta", line: int, moved: bytes) -> InLines:
+        total = {image.family.size: self._constants[line]}
+        vectors = np.frombuffer(moved).reshape(-1, 2, len(self.family.momenta)).tolist()
+        for part, (left, right) in zip(self._parts[line], vectors, strict=True):
+            for down, share in image._in_lines(tuple(left), tuple(right)).items():
+                total[down] = total[down] + part.factor * share if down in total else part.factor * share
+        return {down: share for down, share in total.items() if share}
+
+    def _product_in_lines(self, left: tuple[float, ...], right: tuple[float, ...]) -> InLines:
+        pairs: dict[tuple[int, int], Fraction] = {}
+        for (i, x), (j, y) in product(*([(i, _exact(x)) for i, x in enumerate(side) if x] for side in (left, right))):
+            pairs[min(i, j), max(i, j)] = pairs.get((min(i, j), max(i, j)), 0) + x * y
+        total: InLines = {}
+        for pair, number in pairs.items():
+            factor = self.family.kinematics.field(number)
+            for down, share in products_in_lines(self.family)[pair].items():
+                total[down] = total[down] + share * factor if down in total else share * factor
+        return total
+
+    @cached_property
+    def exchanges(self) -> np.ndarray:
+        return _exchanges(self.family.kinematics)
+
+
+@per_family
+def momenta_of(family: Family) -> Momenta:
+    return Momenta(family)
+
+
+def momentum_map(renaming: Renaming) -> MomentumMap | None:
+    """Among those that carry out the renaming, the one whose numerators have the fewest terms."""
+    source, image = momenta_of(renaming.source), momenta_of(renaming.image)
+    expected = [(old, {new: ratio}) for (old, new), ratio in zip(renaming.lines, renaming.ratios(), strict=True)]
+    found = (MomentumMap(renaming, each, source.images(image, each)) for each in _candidates(renaming, source, image))
+    exact = (each for each in found if all(each.lines[old] == line for old, line in expected))
+    return min(exact, key=lambda each: sum(map(len, each.lines)), default=None)
+
+
+def _candidates(renaming: Renaming, source: Momenta, image: Momenta) -> np.ndarray:
+    """As many lines as there are loops fix the map, given their signs and the exchange of the legs."""
+    pairs = [
+        (source.of_line[a], image.of_line[b]) for a, b in renaming.lines if a in source.of_line and b in image.of_line
+    ]
+    loops, exchanges = source.loops, source.exchanges
+    if len(pairs) < loops or loops != image.loops:
+        return np.empty(0)
+    old, new = np.array(pairs).transpose(1, 0, 2)
+    subsets = (list(some) for some in combinations(range(len(old)), loops))
+    if not (chosen := next((some for some in subsets if abs(np.linalg.det(old[some, :loops])) > 0.5), None)):
+        return np.empty(0)
+    signs = np.array([(1, *rest) for rest in product((1, -1), repeat=loops - 1)])[:, None, :, None]
+    maps = np.zeros((len(signs), len(exchanges), old.shape[1], old.shape[1]))
+    maps[..., loops:, loops:] = exchanges
+    maps[..., :loops, :] = np.linalg.inv(old[chosen, :loops]) @ (signs * new[chosen] - old[chosen] @ maps)
+    moved = old @ maps
+    misses = np.minimum(abs(moved - new).sum(axis=-1), abs(moved + new).sum(axis=-1))
+    return maps[misses.sum(axis=-1) < TOLERANCE]
+
+
+def _exchanges(kinematics: Kinematics) -> np.ndarray:
+    """[exchange, leg, leg]: each leg becomes a sum of legs with signs, such as the one that conservation leaves out."""
+    size, point = len(kinematics.legs), kinematics.generic_point
+    gram = np.array([[entry.at(point) for entry in row] for row in kinematics.gram], object).reshape(size, size)
+    sums = sorted(product((1, 0, -1), repeat=size), key=np.count_nonzero) if size <= MAX_LEGS_SUMMED else []
+    vectors = np.array(sums or [*np.eye(size, dtype=int), *-np.eye(size, dtype=int)], int)
+    lowered = vectors.astype(object) @ gram
+    squares = (lowered * vectors).sum(axis=1) % point.prime
+
+    def extended(chosen: list[int]) -> Iterator[np.ndarray]:
+        if (leg := len(chosen)) == size:
+            yield vectors[chosen].reshape(size, size)
+            return
+        fitting = np.flatnonzero(squares == gram[leg, leg])
+        products = lowered[fitting] @ vectors[chosen].T % point.prime
+        for vector in fitting[(products == gram[leg, :leg]).all(axis=1)]:
+            yield from extended([*chosen, vector])
+
+    same = np.eye(size, dtype=int)
+    return np.unique([same, -same, *islice(extended([]), MAX_EXCHANGES)], axis=0) if size else np.zeros((1, 0, 0))
+
+
+@cache
+def _exact(number: float) -> Fraction:
+    return Fraction(number).limit_denominator(10_000)

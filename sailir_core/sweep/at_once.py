@@ -1,0 +1,131 @@
+"""Passes that replace all their integrals at once: by a symmetry, or by solving a layer."""
+
+from functools import cache, partial
+
+import numpy as np
+
+from sailir_core.arithmetic.kernels import lean
+from sailir_core.arithmetic.montgomery import Modulus, dot, invert
+from sailir_core.arithmetic.rational import Point
+from sailir_core.arithmetic.sparse import spans
+from sailir_core.episode.explain import explain_rule
+from sailir_core.episode.keys import distinct
+from sailir_core.episode.sector import MIDDLE, Numbers, numbers_at
+from sailir_core.family.family import Family
+from sailir_core.family.integral import MAX_LINES, Indices
+from sailir_core.family.momentum_maps import MomentumMap
+from sailir_core.sweep.mapping import map_rules, terms_of_map
+from sailir_core.sweep.passes import Batch, Outcome, Record
+from sailir_core.sweep.session import Session
+from sailir_core.syzygy.layer import Layer
+from sailir_core.tape.circuit import FIRST_LOAD, LOAD, MINUS_ONE, ONE, ZERO
+from sailir_core.tape.graph import Block
+from sailir_core.tape.rules import Rules, accumulate
+
+
+class AtOnce:
+    """Like episodes, rules are evaluated both at the generic point and at the sweep's."""
+
+    def __init__(self, session: Session, generic: Point, point: Point, record: Record) -> None:
+        self.session, self.record, self._moduli = session, record, (Modulus.of(generic.prime), Modulus.of(point.prime))
+        self.numbers = cache(lambda family: numbers_at(family, point))
+        self._values = cache(
+            lambda f: [f.at(p) * m.one % p.prime for p, m in zip((generic, point), self._moduli, strict=True)]
+        )
+
+    def mapped(self, symmetry: MomentumMap, batch: Batch) -> Outcome:
+        indices, numbers = distinct(batch.indices)
+        terms = terms_of_map(symmetry)
+        rules = map_rules(symmetry, terms, indices)
+        constants = np.array([(0, m.one, m.prime - m.one) for m in self._moduli])
+        generic, here = np.hstack([constants, np.array([*map(self._values, terms.factors)]).T]).copy()
+        outcome, _ = self._applied(rules._replace(roots=rules.roots[numbers]), (generic, here), batch, [])
+        if self.record == Record.PROOF:
+            weights = np.zeros((len(indices), 2), np.int64)
+            accumulate(weights, numbers, batch.values, self._moduli)
+            return outcome._replace(written=[indices, weights[:, 1]])
+        return outcome
+
+    def solved(self, family: Family, powers: Indices, batch: Batch) -> Outcome | None:
+        """None if that fails, such as at a point where a pivot vanishes. It may hand back integrals of the layer."""
+        layer, plans = Layer(family, powers), self.session.plans
+        masters = [m for m in plans.masters(family, layer.sector) if tuple(max(n, 0) for n in m) == powers]
+        asked, standing = (
+            -np.array(each, np.int8).reshape(-1, family.size)[:, layer.numerators] for each in (batch.indices, masters)
+        )
+        if not (made := plans.layers.rules(layer, asked.copy(), standing.copy(), self.record == Record.PROOF)):
+            return None
+        rules, proof, numbers = made.rules, made.proof, self.numbers(family)
+        registers = made.values, np.empty_like(made.values)
+        if not _evaluate(rules.circuit, numbers, registers[1]):
+            return None
+        outcome, nodes = self._applied(rules, registers, batch, masters)
+        self.session.monitor.count(made.lowered)
+        if self.session.monitor.episodes_left:
+            self._show(family, rules, registers, batch.indices)
+        if proof:
+            weights = proof.applied(nodes[: len(proof.roots)], registers, self._moduli)
+            return outcome._replace(written=[proof.leaves, weights[len(proof.roots) :, 1]])
+        return outcome
+
+    def _show(self, family: Family, rules: Rules, registers: tuple[np.ndarray, np.ndarray], given: np.ndarray) -> None:
+        """The rule of the lowest integral that has one, as an episode of one step."""
+        if not len(lowered := np.flatnonzero(rules.roots < len(rules.starts) - 1)):
+            return
+        chosen, modulus = lowered[rules.roots[lowered].argmin()], self._moduli[1]
+        one = np.array([[0, modulus.one]])
+        values = rules._replace(roots=rules.roots[chosen : chosen + 1]).applied(one, registers, self._moduli)
+        rows = np.flatnonzero(shares := values[len(rules.starts) - 1 :, 1])
+        rule = rules.leaves[rows], shares[rows]
+        self.session.monitor.show(partial(explain_rule, family, tuple(given[chosen].tolist()), *rule, modulus))
+
+    def _applied(
+        self, rules: Rules, registers: tuple[np.ndarray, np.ndarray], batch: Batch, masters: list[Indices]
+    ) -> tuple[Outcome, np.ndarray]:
+        nodes, count = rules.applied(batch.values, registers, self._moduli), len(rules.starts) - 1
+        rows = np.flatnonzero(nodes[count:, 0]).astype(np.int32)
+        leaves = Batch(rules.leaves[rows], nodes[count + rows], count + rows)
+        is_master = np.zeros(len(rows), np.bool_)
+        for master in masters:
+            is_master |= (leaves.indices == master).all(axis=1)
+        written = (
+            self._block(rules, registers[1], nodes[:, 0] != 0) if Record.NOTHING < self.record < Record.PROOF else []
+        )
+        return Outcome(rules.roots, len(nodes), leaves.part(is_master), leaves.part(~is_master), written), nodes
+
+    def _block(self, rules: Rules, values: np.ndarray, is_live: np.ndarray) -> list[np.ndarray]:
+        """As `SectorSweep.block`. All the rules share one recurrence."""
+        kept = np.flatnonzero(is_live[: len(rules.starts) - 1])
+        starts, edges = spans(rules.starts, kept)
+        outputs, factors = np.unique(rules.factors[edges], return_inverse=True)
+        indices, nothing = np.ones((len(kept), MAX_LINES + 1), np.int8), np.empty((0, 0), np.int8)
+        block = Block(
+            kept,
+            0 * kept,
+            indices,
+            starts,
+            rules.children[edges],
+            factors.astype(np.int32),
+            values[rules.factors[edges]],
+        )
+        if self.record < Record.CIRCUITS or not len(kept):
+            return [*block]
+        return [*block, rules.circuit.copy(), outputs.astype(np.int64), nothing, nothing]
+
+
+@lean
+def _evaluate(circuit: np.ndarray, numbers: Numbers, values: np.ndarray) -> bool:
+    """Fills the registers of a circuit that reads no index. False if it divides by zero."""
+    modulus = numbers.modulus
+    values[ZERO], values[ONE], values[MINUS_ONE] = 0, modulus.one, modulus.prime - modulus.one
+    for row in range(FIRST_LOAD, len(circuit)):
+        a, b, c, d = circuit[row, 0], circuit[row, 1], circuit[row, 2], circuit[row, 3]
+        if b >= 0:
+            values[row] = dot(values[a], values[b], values[c], values[d], modulus)
+        elif b == LOAD:
+            values[row] = numbers.multiples[a, MIDDLE + 1 + d]
+        elif values[a]:
+            values[row] = invert(values[a], modulus)
+        else:
+            return False
+    return True

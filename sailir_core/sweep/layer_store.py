@@ -1,0 +1,50 @@
+"""The syzygies of one run, and the rules made of them. Books keep the actions, from which they are soon found again."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from sailir_core.episode.plan import ENTRY
+from sailir_core.family.family import Family
+from sailir_core.family.integral import Indices
+from sailir_core.family.order import Order
+from sailir_core.sweep.book import Actions, Book
+from sailir_core.syzygy.layer import Layer
+from sailir_core.syzygy.layer_rules import LayerRules, layer_rules
+from sailir_core.syzygy.solution import best_solution
+from sailir_core.syzygy.syzygies import Syzygies, by_degree
+
+
+class LayerStore:
+    """Small layers keep their last rules, until those fill `memory` bytes. One thread at a time works on a layer."""
+
+    def __init__(self, book_of: Callable[[Family], Book], memory: int) -> None:
+        self._book_of, self._room = book_of, memory
+        self._rules: dict[tuple[Family, Indices], LayerRules] = {}
+
+    def rules(self, layer: Layer, asked: np.ndarray, masters: np.ndarray, proving: bool) -> LayerRules | None:
+        """`asked` and `masters` are powers of the layer's numerators."""
+        place = layer.family, tuple(layer.powers.tolist())
+        if not proving and place in self._rules and (known := self._rules[place].for_others(asked)):
+            return known
+        if not (solution := best_solution(self._syzygies(layer), asked, masters)):
+            return None
+        made = layer_rules(solution, proving)
+        if (size := sum(array.nbytes for array in (made.values, made.nodes, *made.rules))) < self._room // 64:
+            self._room -= size
+            self._rules[place] = made._replace(
+                rules=made.rules._replace(circuit=made.rules.circuit.copy()), values=made.values.copy(), proof=None
+            )
+        return made
+
+    def _syzygies(self, layer: Layer) -> Iterator[Syzygies]:
+        """Those that are known, and then those of ever higher degree."""
+        family, powers = layer.family, tuple(layer.powers.tolist())
+        page = self._book_of(family).page(layer.sector, Order.plain(family.size))
+        if known := page.syzygies.get(powers):
+            yield Syzygies(layer, np.frombuffer(known.packed, ENTRY).reshape(-1, 1 + family.size), known.degree)
+        for found in by_degree(layer):
+            if not known or found.degree > known.degree:
+                page.syzygies[powers] = Actions(found.degree, found.needed_actions().astype(ENTRY).tobytes())
+                self._book_of(family).touch(layer.sector, Order.plain(family.size))
+                yield found

@@ -1,0 +1,162 @@
+"""The passes through one sector, in turn. Each leaves to the next what is not its own.
+
+Episodes in weighted orders bring high ranks down. Layers with dots are solved, if they are few and low. Episodes in the
+plain order lower what is still too high or has dots. The rest is solved at once, or mapped onto the sector that
+stands for this one. Episodes finish anything that is left.
+"""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from math import comb, prod
+
+import numpy as np
+
+from sailir_core.episode.explain import explain
+from sailir_core.episode.keys import distinct
+from sailir_core.episode.sector import terms_of
+from sailir_core.family.integral import Indices, corner_of
+from sailir_core.family.order import Order
+from sailir_core.sweep.passes import Batch, Method, Outcome, Record
+from sailir_core.sweep.sector_kernel import EPISODES, ROWS, WAITING
+from sailir_core.sweep.sector_sweep import SectorSweep
+from sailir_core.sweep.sweep_state import Address, SweepState
+from sailir_core.sweep.watch import SectorDone
+
+LOW_RANK = 2  # is left to the last passes, which meet it anyway
+BYTES_PER_INTEGRAL = 10_000  # while a layer is solved or mapped
+# Episodes share their plans among all patterns of dots, and each layer has its own work. Plans cost more as the
+# identities grow: about one layer's work for this many terms.
+TERMS_PER_LAYER = 25
+
+
+class SectorPasses:
+    def __init__(self, sweep: SweepState, address: Address) -> None:
+        self.sweep, self.address, self.session, self.episodes = sweep, address, sweep.session, 0
+        self.family, self.sector = sweep.families[address.family], address.sector
+        self.symmetry = self.session.symmetries.onto(self.family, self.sector)
+        by_episodes = sweep.record < Record.CIRCUITS and (self.family, self.sector) in self.session.by_episodes
+        self.solves = self.session.solves and not (self.symmetry or by_episodes)
+
+    def run(self) -> None:
+        """Unless a checkpoint comes between."""
+        sweep, address, began, size = self.sweep, self.address, time.perf_counter(), self.family.size
+        owner, schedule = sweep.schedules[address.group] if address.group < len(sweep.schedules) else (None, None)
+        orders = schedule.orders(size, self.sector) if schedule and owner is self.family else []
+        passes: list[Callable[[], None]] = [partial(self._weighted, order) for order in orders]
+        passes += [self._dotted, self._high, self._corner] if self.solves else []
+        passes += [self._high, self._map] if self.symmetry else [partial(self._episodes, Order.plain(size), None)]
+        while address in sweep.inboxes:
+            if sweep.pausing:
+                return
+            self.is_paused = False
+            passes[sweep.turns[address]]()
+            sweep.turns[address] += not self.is_paused
+        sweep.leave(address)
+        self.session.monitor.tell(SectorDone(self.family.name, self.sector, self.episodes, time.perf_counter() - began))
+
+    def _floor(self, order: Order) -> int:
+        """The rank of the masters. A frozen numerator acts as one more line, which brings more."""
+        masters = self.session.plans.masters(*self.session.symmetries.representative(self.family, self.sector))
+        if self.symmetry:  # Its numerators may be any of these, and so the heavy ones.
+            return max([LOW_RANK, *(Order.plain(len(m)).rank(m) * (1 + bool(order.heavy)) for m in masters)]) + bool(
+                order.frozen
+            )
+        return max([LOW_RANK, *map(order.rank, masters)]) + bool(order.frozen)
+
+    def _heights(self) -> tuple[int, np.ndarray]:
+        """The highest rank that waits, and the distinct powers of the lines."""
+        rank, powers = 0, [np.empty((0, self.family.size), np.int8)]
+        for batch in self.sweep.taken(self.address, keeps=True):
+            rank = max(rank, -int(batch.indices.clip(max=0).sum(axis=1).min()))
+            powers.append(distinct(batch.indices.clip(min=0))[0])
+        return rank, distinct(np.concatenate(powers))[0]
+
+    def _is_low(self, rank: int) -> bool:
+        numerators = self.family.size - self.sector.bit_count()
+        return (
+            comb(numerators + rank + 1, numerators) * BYTES_PER_INTEGRAL * self.session.threads <= self.session.memory
+        )
+
+    def _weighted(self, order: Order) -> None:
+        self._episodes(order, self._floor(order))
+
+    def _high(self) -> None:
+        (rank, powers), plain = self._heights(), Order.plain(self.family.size)
+        if not self._is_low(rank):
+            self._episodes(plain, self._floor(plain))
+        elif not self.symmetry and powers.max() > 1:
+            self._episodes(plain, max(rank, self._floor(plain)) + 1)
+
+    def _dotted(self) -> None:
+        rank, powers = self._heights()
+        if (
+            powers.max() == 1
+            or not self._is_low(rank + int(powers.sum(axis=1).max()) - self.sector.bit_count())
+            or _layers_below(powers) * TERMS_PER_LAYER > len(terms_of(self.family).up) * self.session.replays**0.5
+        ):
+            return
+        tried = {corner_of(self.sector, self.family.size)}
+        while self.address in self.sweep.inboxes and (left := {*map(tuple, self._heights()[1].tolist())} - tried):
+            tried.add(highest := max(left, key=lambda each: (sum(each), each)))
+            self._layer(highest)
+
+    def _corner(self) -> None:
+        self._layer(corner_of(self.sector, self.family.size))
+
+    def _layer(self, powers: Indices) -> None:
+        batch = Batch._make(map(np.concatenate, zip(*self.sweep.taken(self.address), strict=True)))
+        is_own = (batch.indices.clip(min=0) == powers).all(axis=1)
+        own, others = (batch, batch.part(slice(0))) if is_own.all() else (batch.part(is_own), batch.part(~is_own))
+        if len(own.rows) and (outcome := self.sweep.at_once.solved(self.family, powers, own)):
+            self.sweep.close(self.address, Method.SYZYGIES, own.rows, outcome, self.family)
+            batch = others
+        if len(batch.rows):
+            self.sweep.hand_on(self.address.group, self.family, batch)
+        self.sweep.attend(True)
+
+    def _map(self) -> None:
+        assert self.symmetry
+        for batch in self.sweep.taken(self.address):
+            outcome = self.sweep.at_once.mapped(self.symmetry, batch)
+            self.sweep.close(self.address, Method.SYMMETRY, batch.rows, outcome, self.symmetry.renaming.image)
+        self.sweep.attend(True)
+
+    def _episodes(self, order: Order, floor: int | None) -> None:
+        sweep, monitor, plans, family = self.sweep, self.session.monitor, self.session.plans, self.family
+        rules, hand_on = plans.rules(family, self.sector, order), partial(sweep.hand_on, self.address.group, family)
+        masters = plans.masters(family, self.sector) if order == Order.plain(family.size) and not self.symmetry else ()
+        work = SectorSweep(
+            self.session, rules, sweep.at_once.numbers(family), sweep.lanes, bool(sweep.record), floor, masters
+        )
+        senders, arrivals = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
+        for batch in sweep.taken(self.address):
+            if not (fitting := work.fits(batch.indices)).all():
+                hand_on(batch.part(~fitting))
+                batch = batch.part(fitting)
+            rows = work.receive(batch.indices, batch.values)
+            if sweep.record:
+                senders.append(batch.rows)
+                arrivals.append(rows)
+        quota = -(-monitor.episodes_left // max(sweep.total - sweep.done, 1))
+        for lowered in work.run(hand_on):
+            if lowered and quota:
+                (target, number), quota = work.last(), quota - 1
+                plan = rules.programs[number].plan
+                monitor.show(partial(explain, rules.sector, plan, target, sweep.point, rules.is_from_book(plan)))
+            sweep.waiting[self.address] = int(work.counters[WAITING])
+            sweep.attend(bool(work.counters[EPISODES]))
+            if sweep.pausing:
+                break
+        written = work.block(sweep.record >= Record.CIRCUITS) if sweep.record else []
+        outcome = Outcome(np.concatenate(arrivals), 0, *work.finish(), written)._replace(rows=int(work.counters[ROWS]))
+        sweep.close(self.address, Method.EPISODES, np.concatenate(senders), outcome, family)
+        self.episodes, self.is_paused = self.episodes + int(work.counters[EPISODES]), bool(work.counters[WAITING])
+        if not self.is_paused:
+            plans.leave(rules)
+
+
+def _layers_below(powers: np.ndarray) -> int:
+    """At most how many layers it takes to remove these dots."""
+    lines, dots = np.count_nonzero(powers.max(axis=0) > 1), int((powers - 1).clip(min=0).sum(axis=1).max())
+    return min(comb(lines + dots, dots), sum(prod(filter(None, each)) for each in powers.tolist()))

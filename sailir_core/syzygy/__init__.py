@@ -1,0 +1,1 @@
+"""Lowering low integrals together, with sums of identities that add no dots."""

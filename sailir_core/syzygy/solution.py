@@ -1,0 +1,104 @@
+"""Solving a layer: which syzygies, at which seeds, lower some integrals."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from sailir_core.arithmetic.kernels import kernel
+from sailir_core.arithmetic.montgomery import Modulus, add, mul
+from sailir_core.arithmetic.sparse import Factors, System, factorise
+from sailir_core.episode.sector import generic_numbers
+from sailir_core.syzygy.layer import counts, monomials, position, positions
+from sailir_core.syzygy.syzygies import Contents, Syzygies
+
+MAX_MARGIN = 2  # of the seeds' rank over the integrals'
+MAX_LEFT = 2  # integrals that are left to episodes rather than tried with a higher degree
+
+
+class Solution(NamedTuple):
+    """Columns and seeds are rows of `monomials(numerators, rank)`."""
+
+    syzygies: Syzygies
+    rank: int
+    rows: np.ndarray  # [row, 2]: its syzygy and its seed
+    factors: Factors
+    columns: np.ndarray  # of the integrals asked for
+    missing: int  # integrals up to those that are neither lowered nor masters
+
+
+def best_solution(found: Iterable[Syzygies], asked: np.ndarray, masters: np.ndarray) -> Solution | None:
+    """The first that misses no integral, or else the last.
+
+    Each rank beyond that of the integrals stays in the subsectors, so higher degrees are tried beside higher ranks.
+    """
+    solution = None
+    for syzygies in found:
+        lowest = max(int(asked.sum(axis=1).max()), syzygies.degree)
+        for rank in range(lowest, lowest + min(syzygies.degree, MAX_MARGIN + 1)):
+            if not (solution := _solved(syzygies, rank, asked, masters)).missing:
+                return solution
+        # Some low integrals cannot be lowered without dots in subsectors, whatever the degree.
+        if solution and syzygies.degree > MAX_MARGIN and solution.missing <= MAX_LEFT:
+            break
+    return solution
+
+
+def _solved(syzygies: Syzygies, rank: int, asked: np.ndarray, masters: np.ndarray) -> Solution:
+    """With seeds that keep all terms within a rank. `asked` and `masters` are powers of the layer's numerators."""
+    modulus, table = generic_numbers(syzygies.layer.family).modulus, counts(asked.shape[1], rank)
+    seeds, integers = monomials(asked.shape[1], rank), modulus.encode(range(rank + 1))
+    system, rows = _system(syzygies.contents, seeds, table, integers, modulus)
+    degrees, leads = (
+        syzygies.contents.degrees[rows[:, 0]] + seeds.sum(axis=1)[rows[:, 1]],
+        system.columns[system.starts[:-1]],
+    )
+    # Within each degree, first come rows that lower an integral as they are. Few others are needed.
+    order = np.lexsort([rows[:, 0], degrees])
+    is_later = np.ones(len(rows), np.bool_)
+    is_later[order[np.unique(leads[order], return_index=True)[1]]] = False
+    columns, wanted = positions(asked, table), np.zeros(system.width, np.bool_)
+    wanted[columns.min() :] = True
+    wanted[positions(masters[masters.sum(axis=1) <= rank], table)] = False
+    factors = factorise(system, np.lexsort([rows[:, 0], -leads, is_later, degrees]), modulus, wanted, False)
+    return Solution(syzygies, rank, rows, factors, columns, int((wanted & (factors.pivots < 0)).sum()))
+
+
+@kernel
+def _system(
+    contents: Contents, seeds: np.ndarray, counts: np.ndarray, integers: np.ndarray, modulus: Modulus
+) -> tuple[System, np.ndarray]:
+    """The rows that are not empty, and each one's syzygy and seed. `integers` are 0, 1, .. up to the rank."""
+    rank, total, room = len(integers) - 1, 0, 0
+    for syzygy, degree in enumerate(contents.degrees):
+        own = counts[0, max(rank - degree + 1, 0)]
+        total, room = total + own, room + own * (contents.starts[syzygy + 1] - contents.starts[syzygy])
+    starts, columns, values = np.zeros(total + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.int64)
+    rows, column_of, row, filled = np.empty((total, 2), np.int64), np.empty(len(contents.powers), np.int64), 0, 0
+    powers = np.ones(seeds.shape[1] + 1, np.int64)
+    for seed in range(len(seeds)):
+        column_of[:], spare = -1, rank
+        for slot in range(seeds.shape[1]):
+            powers[slot], spare = seeds[seed, slot], spare - seeds[seed, slot]
+        for syzygy, degree in enumerate(contents.degrees):
+            if degree > spare:
+                continue
+            last = -1
+            for entry in range(contents.starts[syzygy], contents.starts[syzygy + 1]):
+                power, monomial, value = (
+                    powers[contents.slots[entry]],
+                    contents.monomials[entry],
+                    contents.values[entry],
+                )
+                if not power:
+                    continue
+                value = mul(value, integers[power], modulus) if power > 1 else value
+                if monomial == last:
+                    values[filled - 1] = add(values[filled - 1], value, modulus)
+                    continue
+                if column_of[monomial] < 0:
+                    column_of[monomial] = position(seeds[seed], contents.powers[monomial], counts)
+                columns[filled], values[filled], filled, last = column_of[monomial], value, filled + 1, monomial
+            if last >= 0:
+                rows[row, 0], rows[row, 1], starts[row + 1], row = syzygy, seed, filled, row + 1
+    return System(starts[: row + 1], columns, values, len(seeds)), rows[:row]

@@ -1,0 +1,74 @@
+"""Renamings, the changes of momenta that carry them out, and the one basis that they leave."""
+
+from dataclasses import replace
+from itertools import permutations
+
+import pytest
+
+from sailir_core import api
+from sailir_core.family.integral import lines_of
+from sailir_core.family.renamings import Polynomial
+from sailir_core.family.sectors import sectors
+from sailir_core.family.symmetries import Symmetries
+from tests.plain import RandomFamily, options_at, point_of
+
+
+def twins(seed):
+    """One random family, and then the same with other momenta and its lines in another order."""
+    random = RandomFamily(seed)
+    first, order = random.topology(), random.random.sample(range(len(random.lines)), len(random.lines))
+    second = replace(random.topology("g", order=order, reroute=True).families["g"], kinematics=first.kinematics)
+    return random, api.Topology(first.kinematics, {**first.families, "g": second}), order
+
+
+def test_the_renamings_are_all_that_leave_the_polynomial_alone(family):
+    box, whole = family("doublebox"), sectors(family("doublebox"))
+    for sector in whole.below(*box.top_sectors):
+        lines, rows, polynomial = [*lines_of(sector)], whole.monomials(sector), Polynomial(box, sector)
+
+        def spelled(order, rows=rows):
+            return sorted(zip(whole.powers[rows][:, order].tolist(), whole.coefficients[rows].tolist(), strict=True))
+
+        if len(lines) < 7:
+            expected = [order for order in permutations(lines) if spelled([*order]) == spelled(lines)]
+            assert sorted(tuple(new for _, new in r.lines) for r in polynomial.renamings(polynomial)) == expected
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_rerouted_family_reduces_to_the_first_ones_rules_and_is_certified(seed, tmp_path):
+    random, topology, order = twins(seed)
+    own, options = random.indices(5), options_at(point_of(topology), symmetries=True)
+    expected = api.reduce(topology, [api.Integral("f", indices) for indices in own], options)
+    result = api.reduce(topology, [api.Integral("g", tuple(i[line] for line in order)) for i in own], options)
+    assert [r.terms for r in result.reductions] == [r.terms for r in expected.reductions]
+    api.certificate(topology, result, options, tmp_path / "proof")
+    assert api.verify(tmp_path / "proof").valid
+
+
+def test_crossed_legs_are_exchanged(shared):
+    topology = api.load_family(shared / "hard" / "crossed_boxes")
+    symmetries = Symmetries(topology.families.values())
+    firsts = {symmetries.representative(family, 127) for family in topology.families.values()}
+    assert len(firsts) == 6 + 3  # The non-planar box does not change when two of its legs are exchanged.
+
+
+@pytest.mark.parametrize("name", ["name_by_list", "name_outside_top", "magic_by_list"])
+def test_a_rule_does_not_depend_on_the_other_targets(shared, name):
+    topology = api.load_family(shared / "cases" / name)
+    targets = api.parse_targets((shared / "cases" / name / "targets").read_text(), topology)
+    options = options_at(point_of(topology), symmetries=True)
+    together = api.reduce(topology, targets, options).reductions
+    assert together == tuple(api.reduce(topology, [target], options).reductions[0] for target in targets)
+    assert name != "magic_by_list" or len(together[0].terms) == 13
+
+
+@pytest.mark.parametrize("symmetries", [False, True])
+def test_every_master_is_one_when_it_is_reduced_alone(shared, symmetries):
+    topology = api.load_family(shared / "public" / "kira_topo4")
+    options = options_at(point_of(topology), symmetries=symmetries)
+    basis = api.masters(topology, options)
+    for master in api.masters(topology, replace(options, symmetries=False))[::-7]:
+        assert set(api.reduce(topology, [master], options).masters) <= set(basis)
+    # Its one magic relation comes from sector 90, and takes out the master of one subsector.
+    below = [api.Integral("topo4", tuple((90 ^ 1 << n) >> line & 1 for line in range(9))) for n in lines_of(90)]
+    assert all(set(api.reduce(topology, [corner], options).masters) <= set(basis) for corner in below)
