@@ -82,3 +82,10 @@ def test_the_list_has_the_kernels_that_runs_call():
     command, root = [sys.executable, "-m", "tests.used_kernels", "--print"], Path(__file__).parents[1]
     used = subprocess.check_output(command, cwd=root, text=True)
     assert used == signatures.text_of(signatures.listed()), "run: python -m tests.used_kernels"
+
+
+def test_a_cached_kernel_can_allocate_and_raise(package):
+    body = "def step(x):\n    if np.arange(x).max() > 5: raise ValueError(x)\n    return x\n"
+    (package / "callee.py").write_text(f"{HEAD}import numpy as np\n@kernel\n{body}")
+    script = f"{RUN}\ntry: twice(9)\nexcept ValueError as error: print(error)"
+    assert [run(package, script), run(package, script)] == [(2, 0, 9), (2, 1, 9)]

@@ -87,7 +87,10 @@ class _Cache(NullCache):
 
     def save_overload(self, signature: Signature, result: Any) -> None:
         if not result.library.has_dynamic_globals:  # Their addresses hold in this process only.
-            content, name = dumps(result._reduce()), self.name(signature, result.codegen)
+            # Each function that was inlined leaves an environment. Loading the unused ones would import much of Numba.
+            (*parts, environments), code = result._reduce(), result.library.get_llvm_str()
+            used = [environment for environment in environments if code.count(environment.env_name) > 1]
+            content, name = dumps((*parts, used)), self.name(signature, result.codegen)
             with suppress(OSError):
                 write_atomically(folders()[-1] / name, sha256(content).digest() + content)
 

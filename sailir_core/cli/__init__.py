@@ -1,10 +1,12 @@
 """The `sailir` command."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 
 from sailir_core.cli import interrupts
 from sailir_core.cli.arguments import COMMANDS, refuse_kiras_flags
@@ -40,7 +42,7 @@ def _run(name: str, arguments: argparse.Namespace, as_program: bool) -> int:
         with interrupts.interruptible():
             if name in ("serve", "worker"):
                 become_site(name, *(f"--{option}={value}" for option, value in vars(arguments).items()))
-            status: int = getattr(import_module("sailir_core.cli.commands"), name)(arguments)
+            status: int = getattr(_commands(as_program), name)(arguments)
             sys.stdout.flush()
     except InputError as error:
         return _stop(f"error: {error}", BAD_INPUT)
@@ -56,6 +58,18 @@ def _run(name: str, arguments: argparse.Namespace, as_program: bool) -> int:
             return BROKEN_PIPE
         return _stop(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}", BAD_INPUT)
     return status
+
+
+def _commands(as_program: bool) -> ModuleType:
+    """Importing takes longer than a small reduction."""
+    if as_program:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads would only spin.
+        gc.disable()
+    commands = import_module("sailir_core.cli.commands")
+    if as_program:
+        gc.freeze()  # What the imports made stays to the end, so no collection need look at it.
+        gc.enable()
+    return commands
 
 
 def _stop(message: str, status: int) -> int:
