@@ -10,7 +10,9 @@ import psutil
 import pytest
 from asgiref.sync import async_to_sync
 from django.utils import timezone
+from filelock import FileLock
 
+from sailir_core.arithmetic import compiling
 from sailir_core.storage import home
 from tests.webapp import tasks
 from webapp import limits
@@ -156,3 +158,11 @@ def test_a_stored_file_comes_back_whole(submit, tmp_path, monkeypatch, size):
     job.store(tmp_path / "file")
     job.store(tmp_path / "file")
     assert read() == bytes(range(size))
+
+
+def test_a_queued_job_tells_when_it_waits_for_kernels(monkeypatch, tmp_path):
+    monkeypatch.setattr(compiling, "folders", lambda: [tmp_path])
+    assert not Job().status()["awaits_kernels"]
+    with FileLock(tmp_path / "lock"):
+        assert Job().status()["awaits_kernels"]
+        assert not Job(state=Job.State.RUNNING).status()["awaits_kernels"]

@@ -1,5 +1,6 @@
 import io
 import random
+import re
 from zipfile import ZipFile
 
 import pytest
@@ -102,7 +103,7 @@ def test_an_upload_that_is_too_large_or_not_text_is_refused(alice, box, content,
 
 def test_a_worker_finds_the_sectors_and_masters(alice, work):
     url = Topology.objects.get(name="doublebox").get_absolute_url()
-    assert b"Waiting for a free worker" in alice.get(url).content
+    assert re.search("Waiting for a free worker|workers are compiling", alice.get(url).text)
     work()
     found = alice.get(url).context["survey"].found
     assert (found["master_count"], found["count_without_symmetries"], found["sector_count"]) == (8, 12, 43)

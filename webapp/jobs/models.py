@@ -17,6 +17,7 @@ from django.db import models, transaction
 from django.db.models import Case, F, Q, Sum, When
 from django.db.models.functions import Now
 
+from sailir_core.api import is_compiling
 from webapp import limits
 from webapp.jobs.child import Task
 from webapp.jobs.notifications import notify_viewers, notify_workers
@@ -107,6 +108,11 @@ class Job(models.Model):
         return self.state in (Job.State.QUEUED, Job.State.RUNNING)
 
     @property
+    def awaits_kernels(self) -> bool:
+        """Workers take no job before they have compiled. Only those on this machine can be seen doing so."""
+        return self.state == Job.State.QUEUED and is_compiling()
+
+    @property
     def seconds(self) -> float | None:
         end = self.finished or self.heartbeat
         return round((end - self.started).total_seconds(), 2) if self.started and end else None
@@ -149,7 +155,7 @@ class Job(models.Model):
         self.delete()
 
     def status(self) -> dict[str, Any]:
-        fields = ("state", "error", "progress", "worker", "attempt", "seconds")
+        fields = ("state", "error", "progress", "worker", "attempt", "seconds", "awaits_kernels")
         return {name: getattr(self, name) for name in fields}
 
     def as_claimed(self) -> Jobs[Job]:

@@ -3,6 +3,11 @@
 const FINISHED = 1000;
 const GONE = 4404;
 
+export function waitingFor({ attempt, awaits_kernels }) {
+  if (awaits_kernels) return "The workers are compiling kernels for this machine. That takes up to a minute, once.";
+  return attempt ? "Its worker stopped. Waiting for another." : "Waiting for a free worker.";
+}
+
 export const isOver = (status) => !["queued", "running"].includes(status.state);
 
 // `onUpdate(events, status)` gets a status only once it has all the events that came before it.

@@ -1,7 +1,7 @@
 // The progress and curves of a training or a comparison, in the admin.
 
 import { byId, number, say } from "./dom.js";
-import { follow, isOver } from "./follow.js";
+import { follow, isOver, waitingFor } from "./follow.js";
 import { colour, plot } from "./plots.js";
 
 const STAGES = { data: "Making trajectories", train: "Training", epoch: "Validating", evaluate: "Versions evaluated" };
@@ -39,7 +39,8 @@ follow(root.dataset.job, (events, status) => {
   const running = status.state === "running" && stage;
   say(byId("state"), status.state);
   if (isOver(status)) root.querySelector("form")?.remove();
-  say(byId("headline"), running ? `${STAGES[stage]}: ${number(done)} of ${number(total)}` : status.error);
+  const otherwise = status.state === "queued" ? waitingFor(status) : status.error;
+  say(byId("headline"), running ? `${STAGES[stage]}: ${number(done)} of ${number(total)}` : otherwise);
   byId("progress").value = status.state === "done" ? 1 : running && total ? done / total : 0;
   if (byId("loss-plot")) plotCurves();
 });

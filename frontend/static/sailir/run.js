@@ -1,6 +1,7 @@
 // The totals of a reduction and their history.
 
 import { byId, count, duration, fill, html, number, say } from "./dom.js";
+import { waitingFor } from "./follow.js";
 import { colour, plain, plot } from "./plots.js";
 
 const STAGES = {
@@ -42,12 +43,13 @@ function note(text) {
   byId("notes").append(html("li", {}, text));
 }
 
-function headline({ state, progress, error, attempt, seconds }) {
-  if (state === "queued") return attempt ? "Its worker stopped. Waiting for another." : "Waiting for a free worker. After installing, workers first take a minute to compile.";
+function headline(status) {
+  const { state, progress, error, seconds } = status;
+  if (state === "queued") return waitingFor(status);
   if (state === "done") return `Finished in ${duration(seconds)}.`;
   if (state === "failed" || state === "gone") return error;
   if (state === "cancelled") return "Cancelled.";
-  if (!progress.stage) return seconds > 10 ? "Starting… After installing, the first search also compiles for a minute." : "Starting…";
+  if (!progress.stage) return "Starting…";
   const stage = STAGES[progress.stage] ?? progress.stage;
   return progress.total ? `${stage}: ${number(progress.done)} of ${number(progress.total)}` : `${stage}…`;
 }
