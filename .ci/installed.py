@@ -10,9 +10,14 @@ import sailir_core
 
 assert Path(sailir_core.__file__).is_relative_to(Path.cwd())
 
+for extra in ("torch", "sympy"):  # The installed package's folder hides those of the extras.
+    Path(sailir_core.__file__).parents[1].joinpath(f"{extra}.py").write_text("raise ImportError")
+
 HARDEST = "trianglebox[2,2,3,3,1,2,-7]"
 command = ["sailir", "reduce", "trianglebox", HARDEST, "--at=d=41,m1=1,m2=31,m3=47", "--prime=1009", "--format=json"]
-result = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+run = subprocess.run(command, capture_output=True, text=True)
+assert run.returncode == 0 and "Compiling" not in run.stderr, run.stderr
+result = json.loads(run.stdout)
 assert result["reductions"][0]["status"] == "reduced"
 assert result["stats"]["plans_from_model"] > 0
 

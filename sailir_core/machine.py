@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-PROCESS_MB = 400  # resident, for Python with the kernels and torch
+PROCESS_MB = 400  # resident, for Python with the kernels, or while it compiles them
 THREAD_MB = 72  # of address space, for a thread's stack and its arena in glibc's malloc
 MIN_MEMORY_MB, USUAL_MEMORY_MB = 64, 1024  # of a budget
 OWN_GROUPS, GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")

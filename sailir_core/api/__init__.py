@@ -9,6 +9,7 @@ from sailir_core.api.jobs import JobRun as JobRun
 from sailir_core.api.jobs import prepare_job as prepare_job
 from sailir_core.api.jobs import without_unit as without_unit
 from sailir_core.api.jobs import write_job as write_job
+from sailir_core.api.models import check_training as check_training
 from sailir_core.api.models import evaluate as evaluate
 from sailir_core.api.models import model_info as model_info
 from sailir_core.api.models import train as train

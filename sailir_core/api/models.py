@@ -1,6 +1,7 @@
-"""Training, checking and measuring classifiers. Only `model_info` works without importing torch."""
+"""Training, checking and measuring classifiers. Only `train` needs torch."""
 
 from collections.abc import Callable, Iterable
+from importlib.util import find_spec
 from pathlib import Path
 from threading import Event
 
@@ -13,6 +14,17 @@ from sailir_core.family.family import Topology
 from sailir_core.family.sectors import sectors
 from sailir_core.formats.families import examples, load_family
 from sailir_core.training.settings import TrainMetrics, TrainSettings
+
+NEEDS_TORCH = (
+    "training needs PyTorch. In SAILIR's clone, run: pip install '.[train]'. That takes several gigabytes on Linux, "
+    "so without a GPU first run: pip install torch --index-url https://download.pytorch.org/whl/cpu"
+)
+
+
+def check_training() -> None:
+    """Raises InputError, which says what to install, unless this machine can train."""
+    if not find_spec("torch"):
+        raise InputError(NEEDS_TORCH)
 
 
 def model_info(path: Path | str) -> ModelInfo:
@@ -28,6 +40,7 @@ def train(
     cancel: Event | None = None,
 ) -> ModelInfo:
     """Trains on every family of the topologies. The same call resumes a run that was cut off."""
+    check_training()
     output = Path(output)
     if output.is_dir() or not output.parent.is_dir():
         raise InputError("the model must go to a file in a folder that exists", str(output))

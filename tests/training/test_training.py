@@ -1,3 +1,4 @@
+import sys
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -162,3 +163,9 @@ def test_the_shipped_model_beats_every_rival_on_a_family_it_never_saw(topology):
 def test_bad_settings_are_refused(change):
     with pytest.raises(InputError):
         TrainSettings(**change)
+
+
+def test_without_torch_the_command_says_how_to_get_it(tmp_path, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert main(["train", "box", "-o", str(tmp_path / "model")]) == 2
+    assert "pip install '.[train]'" in capsys.readouterr().err

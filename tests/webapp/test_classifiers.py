@@ -1,5 +1,6 @@
 import json
 import pickle
+import sys
 from functools import partial
 
 import numpy as np
@@ -179,3 +180,9 @@ def test_a_training_that_starts_again_goes_on_from_its_checkpoint(owner, box, mo
         assert attempt() == ("queued", [4])
     assert attempt() == ("done", []) and "box" in training.result.families
     assert set(folder.iterdir()) == others
+
+
+def test_without_torch_the_admin_says_how_to_get_it(owner, monkeypatch):
+    assert "pip install" not in owner.get(TRAIN).text
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert "download.pytorch.org/whl/cpu" in owner.get(TRAIN).text

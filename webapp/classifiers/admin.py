@@ -9,6 +9,7 @@ from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
 
+from sailir_core import api
 from webapp.accounts.models import SentForm
 from webapp.archives import file_stem
 from webapp.classifiers.forms import ComparisonForm, TrainingForm, UploadForm
@@ -203,6 +204,14 @@ class TrainingAdmin(JobAdmin):
     list_display = ("name", "trained_on", "state", "result", "owner", "created")
     asked = ("name", "topologies", "start_from", "preset", *Training.SETTINGS)
     shown = ("result", "trained_on", "start_from", "its_settings", "owner", "created")
+
+    def add_view(self, request: HttpRequest, *arguments: Any, **options: Any) -> HttpResponse:
+        try:
+            api.check_training()
+        except api.InputError as error:  # It is no refusal, since workers on other machines may have it.
+            if request.method == "GET":
+                self.message_user(request, f"On the workers' machines, {error}", messages.WARNING)
+        return super().add_view(request, *arguments, **options)
 
     @admin.display(description="settings")
     def its_settings(self, training: Training) -> str:
