@@ -2,12 +2,19 @@
 
 A book is a zip archive with one JSON page per sector and order. Zip's checksums show damage, and a page is read only
 when its sector is reached.
+
+Families that differ only in their numbers lend each other plans and syzygies' actions. Those hold no numbers, and are
+worked out anew for the borrower, so one that does not suit it is only a waste. Masters and relations are never lent.
 """
 
 import io
 import json
+import re
 from base64 import b64decode, b64encode
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -16,6 +23,7 @@ from filelock import FileLock
 
 from sailir_core.episode.plan import Plan
 from sailir_core.family.family import Family
+from sailir_core.family.identities import identities
 from sailir_core.family.integral import Indices
 from sailir_core.family.order import Order
 from sailir_core.storage import write_atomically
@@ -23,6 +31,7 @@ from sailir_core.sweep.monitor import Monitor
 from sailir_core.tape.archive import DAMAGE
 
 FORMAT_VERSION = 1
+MAX_LENDERS = 6  # for one shape of identities; the largest books are kept
 _STAMP = f"sailir plan book, format_version {FORMAT_VERSION}".encode()
 
 
@@ -83,6 +92,13 @@ def _unpack(content: bytes) -> dict[str, bytes] | None:
         return None
 
 
+def _read(path: Path) -> dict[str, bytes] | None:
+    try:
+        return _unpack(path.read_bytes())
+    except OSError:
+        return {}
+
+
 def _joined(pages: dict[str, bytes], others: dict[str, bytes]) -> bytes:
     content = io.BytesIO()
     with ZipFile(content, "w", ZIP_DEFLATED, compresslevel=1) as archive:
@@ -106,29 +122,57 @@ def book_name(family: Family) -> str:
     return f"{family.fingerprint}.v{FORMAT_VERSION}.book"
 
 
+def _lenders_name(family: Family) -> str:
+    """Equal for families whose identities have the same terms, whatever their coefficients."""
+    terms = [[(term.up, term.down) for term in identity.terms] for identity in identities(family)]
+    shape = sha256(repr((family.size, terms, family.cut, sorted(family.zero_sectors))).encode()).hexdigest()[:32]
+    return f"{shape}.v{FORMAT_VERSION}.lenders"
+
+
 class Book:
     """A family's book as one run sees it. Runs that share the file keep each other's plans."""
 
     def __init__(self, folder: Path, family: Family, fresh: bool, monitor: Monitor) -> None:
         self.path, self._monitor = folder / book_name(family), monitor
+        self._index, self._fresh = folder / _lenders_name(family), fresh
         self._pages: dict[tuple[int, Order], Page] = {}
         self._changed: dict[tuple[int, Order], Page] = {}
-        stored = {} if fresh else self._read()
+        stored = {} if fresh else _read(self.path)
         if stored is None:
             monitor.note(f"The plan book of {family.name} was damaged, and is being rebuilt.")
         self._stored = stored or {}
-
-    def _read(self) -> dict[str, bytes] | None:
-        try:
-            return _unpack(self.path.read_bytes())
-        except OSError:
-            return {}
 
     def page(self, sector: int, order: Order) -> Page:
         if (sector, order) not in self._pages:
             text = self._stored.get(_page_name(sector, order))
             self._pages.setdefault((sector, order), Page.decode(text) if text else Page())
         return self._pages[sector, order]
+
+    def borrowed(self, sector: int, order: Order) -> Page:
+        """What other families of this shape found. It is not stored again."""
+        name = _page_name(sector, order)
+        pages = (Page.decode(stored[name]) for stored in self._lent if name in stored)
+        return replace(reduce(Page.merged, pages, Page()), masters=None, magic=None)
+
+    @cached_property
+    def _lent(self) -> list[dict[str, bytes]]:
+        others = [] if self._fresh else [path for path in self._lenders() if path != self.path]
+        return [_read(path) or {} for path in others]
+
+    def _lenders(self) -> list[Path]:
+        try:
+            names = re.findall(rf"[0-9a-f]{{32}}\.v{FORMAT_VERSION}\.book", self._index.read_text("latin-1"))
+        except OSError:
+            return []
+        return [self.path.with_name(name) for name in names[:MAX_LENDERS]]
+
+    def _offer(self) -> None:
+        sizes = {}
+        for path in (*(before := self._lenders()), self.path):
+            with suppress(OSError):
+                sizes[path] = path.stat().st_size
+        if (largest := sorted(sizes, key=lambda path: -sizes[path])[:MAX_LENDERS]) != before:
+            write_atomically(self._index, "".join(f"{path.name}\n" for path in largest).encode())
 
     def touch(self, sector: int, order: Order) -> None:
         """Marks a page as worth storing."""
@@ -141,6 +185,8 @@ class Book:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(self.path.with_suffix(".lock")):
-                write_atomically(self.path, _joined(pages, self._read() or {}))
+                write_atomically(self.path, _joined(pages, _read(self.path) or {}))
+            if any(page.plans or page.syzygies or page.explored for page in list(self._pages.values())):
+                self._offer()
         except OSError as error:
             self._monitor.note(f"The plans found could not be stored in {self.path.parent}: {error.strerror}.")

@@ -40,11 +40,13 @@ class LayerStore:
     def _syzygies(self, layer: Layer) -> Iterator[Syzygies]:
         """Those that are known, and then those of ever higher degree."""
         family, powers = layer.family, tuple(layer.powers.tolist())
-        page = self._book_of(family).page(layer.sector, Order.plain(family.size))
-        if known := page.syzygies.get(powers):
-            yield Syzygies(layer, np.frombuffer(known.packed, ENTRY).reshape(-1, 1 + family.size), known.degree)
+        book, order = self._book_of(family), Order.plain(family.size)
+        known = (page := book.page(layer.sector, order)).syzygies.get(powers)
+        if first := known or book.borrowed(layer.sector, order).syzygies.get(powers):
+            yield Syzygies(layer, np.frombuffer(first.packed, ENTRY).reshape(-1, 1 + family.size), first.degree)
         for found in by_degree(layer):
-            if not known or found.degree > known.degree:
+            # With other numbers than the lender's, the same degree may hold more.
+            if not first or found.degree >= first.degree + bool(known):
                 page.syzygies[powers] = Actions(found.degree, found.needed_actions().astype(ENTRY).tobytes())
-                self._book_of(family).touch(layer.sector, Order.plain(family.size))
+                book.touch(layer.sector, order)
                 yield found

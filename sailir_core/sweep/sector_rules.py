@@ -25,9 +25,9 @@ class SectorRules:
         self.sector, self._book, self._memory = sector, book, memory
         self.size, self.spill = 0, MappedSpill()
         self._tiers = FROZEN_TIERS if sector.order.frozen else TIERS
-        self.page = book.page(sector.mask, sector.order)
+        self.page, self._borrowed = book.page(sector.mask, sector.order), book.borrowed(sector.mask, sector.order)
         self.programs: list[Program] = []
-        self._from_book = set(map(id, self.page.plans))
+        self._from_book = set(map(id, self.page.plans + self._borrowed.plans))
         self._reused: set[int] = set()
         self._hopeless: set[Indices] = set()  # without their frozen indices
         self._table: Programs | None = None
@@ -35,10 +35,11 @@ class SectorRules:
     @property
     def table(self) -> Programs:
         if self._table is None:
-            compiled = (compile_plan(self.sector, plan) for plan in self.page.plans)
+            page = self._borrowed.merged(self.page)
+            compiled = (compile_plan(self.sector, plan) for plan in page.plans)
             self.programs = [self._stored(program) for program in compiled if program]
             explored = np.zeros(min(1 << self.sector.family.size, PATTERNS), np.bool_)
-            explored[list(self.page.explored)] = True
+            explored[list(page.explored)] = True
             self._table = self._extended(_no_programs(self.sector, explored), self.programs)
         return self._table
 

@@ -76,3 +76,31 @@ def test_a_full_disk_leaves_the_book_as_it_was(reduce, tmp_path, monkeypatch):
     assert result.reductions[0].status == "reduced"
     assert "No space left" in result.notes[0]
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+SCAN = """
+kinematics: {{incoming_momenta: [p], scalarproduct_rules: [[[p, p], {}]]}}
+"""
+SUNRISE = """
+integralfamilies:
+  - {{name: sun, loop_momenta: [k, l], top_level_sectors: [7],
+     propagators: [[k, {}], [l, {}], [k+l-p, {}], [k-p, 0], [l-p, 0]]}}
+"""
+
+
+def sunrise_at(numbers, book):
+    family = api.parse_family(SUNRISE.format(*numbers[1:]), SCAN.format(numbers[0]))
+    targets = [api.Integral("sun", indices) for indices in [(4, 3, 2, -1, 0), (1, 1, 1, -9, -1), (2, 1, 1, 0, -2)]]
+    return api.reduce(family, targets, replace(options_at(point_of(family), book=book, threads=1), symmetries=True))
+
+
+def test_families_that_differ_in_their_numbers_share_plans_but_not_masters(tmp_path):
+    """The threshold of the masses 2, 3 and 6 is at 121, and that of three masses 2 at 36."""
+    general, special = [(17, 4, 9, 36), (19, 5, 11, 23)], [(121, 4, 9, 36), (17, 4, 4, 4), (36, 4, 4, 4)]
+    alone = {numbers: sunrise_at(numbers, tmp_path / str(numbers)) for numbers in general + special}
+    assert [len(result.masters) for result in alone.values()] == [7, 7, 6, 3, 2]
+    for name, turns in [("general first", general + special), ("special first", special + general)]:
+        shared = {numbers: sunrise_at(numbers, tmp_path / name) for numbers in turns}
+        assert all(shared[numbers].reductions == result.reductions for numbers, result in alone.items())
+        assert shared[special[0] if turns[0] in general else general[0]].stats.plans_from_book
+        assert shared[general[1]].stats.plans_from_exact == 0 < alone[general[1]].stats.plans_from_exact
