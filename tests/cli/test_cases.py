@@ -137,3 +137,10 @@ def test_seed_ranges_limit_nothing_and_the_exports_agree(sailir, case):
     form = (folder / "results" / "bub" / "kira_targets.inc").read_text()
     assert "bub[4,1] -> \n + bub[1,1]*(-(d-3)*(d-4)*(d-5)/(6*s^3))\n" in mathematica
     assert "id bub(4,1) = \n + bub(1,1)*(num(-(d-3)*(d-4)*(d-5))*den(6*s^3))\n;\n" in form
+
+
+def test_a_job_that_asks_for_masters_writes_only_those(kira, copied, shared):
+    folder = copied(shared / "cases" / "job_masters_only")
+    assert len(kira(folder).out.splitlines()) == 2
+    (path,) = (folder / "results").rglob("masters*")
+    assert len(path.read_text().splitlines()) == 56

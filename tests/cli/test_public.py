@@ -7,6 +7,7 @@ import pytest
 
 from sailir_core import api
 from sailir_core.family.sectors import sectors
+from tests.kira_files import MATH, jobs, reducing
 from tests.plain import parse_rational
 
 
@@ -84,6 +85,18 @@ def test_the_masters_and_their_order_are_kiras(kira, copied, shared, name, famil
     config.write_text(config.read_text().replace("    loop_momenta", f"{option}    loop_momenta"))
     assert kira(folder, files={"jobs.yaml": "jobs: [reduce_sectors: ]"} if option else {}).status == 0
     assert (folder / "results" / family / "masters").read_text() == (folder / "expected" / listed).read_text()
+
+
+def test_three_loop_rules_with_five_cut_lines_are_kiras(kira, copied, shared):
+    folder = copied(shared / "public" / "dy_rrr_3loop_cut")
+    job = jobs(reducing("preferred_masters: expected/masters"), MATH).replace("[list]", "[targets_expected]")
+    assert kira(folder, files={"jobs.yaml": job}).status == 0
+    files = "results/topo1/kira_targets_expected.m", "expected/kira_toreducetoreduce.txt.m"
+    found, expected = (
+        kira_rules((folder / name).read_text(), api.load_family(folder).kinematics.field) for name in files
+    )
+    assert len(expected) == 164  # Its 191 rules repeat some.
+    assert found == expected
 
 
 def test_linear_combinations_are_masters(sailir, copied, shared):
