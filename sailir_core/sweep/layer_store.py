@@ -14,12 +14,17 @@ from sailir_core.syzygy.layer_rules import LayerRules, layer_rules
 from sailir_core.syzygy.solution import best_solution
 from sailir_core.syzygy.syzygies import Syzygies, by_degree
 
+BYTES_PER_TERM = 32  # of a system, or of a circuit with its values
+
 
 class LayerStore:
-    """Small layers keep their last rules, until those fill `memory` bytes. One thread at a time works on a layer."""
+    """A layer in work may take `memory` bytes. Small ones keep their last rules, until those fill `idle_memory`.
 
-    def __init__(self, book_of: Callable[[Family], Book], memory: int) -> None:
-        self._book_of, self._room = book_of, memory
+    One thread at a time works on a layer.
+    """
+
+    def __init__(self, book_of: Callable[[Family], Book], memory: int, idle_memory: int) -> None:
+        self._book_of, self._room, self._most = book_of, idle_memory, memory // BYTES_PER_TERM
         self._rules: dict[tuple[Family, Indices], LayerRules] = {}
 
     def rules(self, layer: Layer, asked: np.ndarray, masters: np.ndarray, proving: bool) -> LayerRules | None:
@@ -27,9 +32,10 @@ class LayerStore:
         place = layer.family, tuple(layer.powers.tolist())
         if not proving and place in self._rules and (known := self._rules[place].for_others(asked)):
             return known
-        if not (solution := best_solution(self._syzygies(layer), asked, masters)):
+        if not (solution := best_solution(self._syzygies(layer), asked, masters, self._most)):
             return None
-        made = layer_rules(solution, proving)
+        if not (made := layer_rules(solution, self._most, proving)):
+            return None
         if (size := sum(array.nbytes for array in (made.values, made.nodes, *made.rules))) < self._room // 64:
             self._room -= size
             self._rules[place] = made._replace(
@@ -44,7 +50,7 @@ class LayerStore:
         known = (page := book.page(layer.sector, order)).syzygies.get(powers)
         if first := known or book.borrowed(layer.sector, order).syzygies.get(powers):
             yield Syzygies(layer, np.frombuffer(first.packed, ENTRY).reshape(-1, 1 + family.size), first.degree)
-        for found in by_degree(layer):
+        for found in by_degree(layer, self._most):
             # With other numbers than the lender's, the same degree may hold more.
             if not first or found.degree >= first.degree + bool(known):
                 page.syzygies[powers] = Actions(found.degree, found.needed_actions().astype(ENTRY).tobytes())

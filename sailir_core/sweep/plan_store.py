@@ -47,7 +47,7 @@ class PlanStore:
         self._rules: dict[tuple[Family, int, Order], SectorRules] = {}
         self._idle: dict[SectorRules, int] = {}  # with their bytes
         self._lock, self._idle_bytes, self._saved = threading.RLock(), 0, time.monotonic()
-        self.layers = LayerStore(self._book, idle_memory)
+        self.layers = LayerStore(self._book, 3 * memory, idle_memory)
 
     def rules(self, family: Family, sector: int, order: Order | None = None) -> SectorRules:
         """For the plain order, unless another is given. Only one thread works on a sector at a time."""

@@ -1,25 +1,26 @@
 """The passes through one sector, in turn. Each leaves to the next what is not its own.
 
-Episodes in weighted orders bring high ranks down. Layers with dots are solved, if they are few and low. Episodes in the
-plain order lower what is still too high or has dots. The rest is solved at once, or mapped onto the sector that
-stands for this one. Episodes finish anything that is left.
+Episodes in weighted orders bring high ranks down. Layers with dots are solved, once episodes in the plain order have
+left few of them. Episodes lower what is still too high or has dots.
+The rest is solved at once, or mapped onto the sector that stands for this one. Episodes finish anything that is left.
 """
 
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import count
 from math import comb, prod
 
 import numpy as np
 
 from sailir_core.episode.explain import explain
-from sailir_core.episode.keys import distinct
+from sailir_core.episode.keys import MAX_BYTE, distinct
 from sailir_core.episode.sector import terms_of
-from sailir_core.family.integral import Indices, corner_of
+from sailir_core.family.integral import Indices, corner_of, rank_of
 from sailir_core.family.order import Order
 from sailir_core.sweep.passes import Batch, Method, Outcome, Record
 from sailir_core.sweep.sector_kernel import EPISODES, ROWS, WAITING
-from sailir_core.sweep.sector_sweep import SectorSweep
+from sailir_core.sweep.sector_sweep import SectorSweep, floor_of
 from sailir_core.sweep.sweep_state import Address, SweepState
 from sailir_core.sweep.watch import SectorDone
 
@@ -44,7 +45,7 @@ class SectorPasses:
         owner, schedule = sweep.schedules[address.group] if address.group < len(sweep.schedules) else (None, None)
         orders = schedule.orders(size, self.sector) if schedule and owner is self.family else []
         passes: list[Callable[[], None]] = [partial(self._weighted, order) for order in orders]
-        passes += [self._dotted, self._high, self._corner] if self.solves else []
+        passes += [self._many_dots, self._dotted, self._high, self._corner] if self.solves else []
         passes += [self._high, self._map] if self.symmetry else [partial(self._episodes, Order.plain(size), None)]
         while address in sweep.inboxes:
             if sweep.pausing:
@@ -58,11 +59,9 @@ class SectorPasses:
     def _floor(self, order: Order) -> int:
         """The rank of the masters. A frozen numerator acts as one more line, which brings more."""
         masters = self.session.plans.masters(*self.session.symmetries.representative(self.family, self.sector))
-        if self.symmetry:  # Its numerators may be any of these, and so the heavy ones.
-            return max([LOW_RANK, *(Order.plain(len(m)).rank(m) * (1 + bool(order.heavy)) for m in masters)]) + bool(
-                order.frozen
-            )
-        return max([LOW_RANK, *map(order.rank, masters)]) + bool(order.frozen)
+        # Those of an equivalent sector may have their numerators on any lines here.
+        ranks = (rank_of(m) * (1 + bool(order.heavy)) if self.symmetry else order.rank(m) for m in masters)
+        return max([LOW_RANK, *ranks]) + bool(order.frozen)
 
     def _heights(self) -> tuple[int, np.ndarray]:
         """The highest rank that waits, and the distinct powers of the lines."""
@@ -74,12 +73,29 @@ class SectorPasses:
 
     def _is_low(self, rank: int) -> bool:
         numerators = self.family.size - self.sector.bit_count()
-        return (
-            comb(numerators + rank + 1, numerators) * BYTES_PER_INTEGRAL * self.session.threads <= self.session.memory
-        )
+        return comb(numerators + rank + 1, numerators) * BYTES_PER_INTEGRAL <= self.session.memory_of_thread
+
+    def _are_few(self, layers: int) -> bool:
+        return layers * TERMS_PER_LAYER <= len(terms_of(self.family).up) * self.session.replays**0.5
 
     def _weighted(self, order: Order) -> None:
         self._episodes(order, self._floor(order))
+
+    def _many_dots(self) -> None:
+        lines, (_, powers) = self.sector.bit_count(), self._heights()
+        if not self._are_few(_layers_below(powers)):
+            dots = next(dots for dots in count() if not self._are_few(comb(lines + dots + 1, lines)))
+            if dots:
+                self._episodes(Order.plain(self.family.size), floor_of(dots, MAX_BYTE))
+
+    def _dotted(self) -> None:
+        tried = {corner_of(self.sector, self.family.size)}
+        while self.address in self.sweep.inboxes:
+            _, powers = self._heights()
+            if not (left := {*map(tuple, powers.tolist())} - tried) or not self._are_few(_layers_below(powers)):
+                return
+            tried.add(highest := max(left, key=lambda each: (sum(each), each)))
+            self._layer(highest)
 
     def _high(self) -> None:
         (rank, powers), plain = self._heights(), Order.plain(self.family.size)
@@ -88,19 +104,6 @@ class SectorPasses:
         elif not self.symmetry and powers.max() > 1:
             self._episodes(plain, max(rank, self._floor(plain)) + 1)
 
-    def _dotted(self) -> None:
-        rank, powers = self._heights()
-        if (
-            powers.max() == 1
-            or not self._is_low(rank + int(powers.sum(axis=1).max()) - self.sector.bit_count())
-            or _layers_below(powers) * TERMS_PER_LAYER > len(terms_of(self.family).up) * self.session.replays**0.5
-        ):
-            return
-        tried = {corner_of(self.sector, self.family.size)}
-        while self.address in self.sweep.inboxes and (left := {*map(tuple, self._heights()[1].tolist())} - tried):
-            tried.add(highest := max(left, key=lambda each: (sum(each), each)))
-            self._layer(highest)
-
     def _corner(self) -> None:
         self._layer(corner_of(self.sector, self.family.size))
 
@@ -108,7 +111,8 @@ class SectorPasses:
         batch = Batch._make(map(np.concatenate, zip(*self.sweep.taken(self.address), strict=True)))
         is_own = (batch.indices.clip(min=0) == powers).all(axis=1)
         own, others = (batch, batch.part(slice(0))) if is_own.all() else (batch.part(is_own), batch.part(~is_own))
-        if len(own.rows) and (outcome := self.sweep.at_once.solved(self.family, powers, own)):
+        is_low = len(own.rows) and self._is_low(-int(own.indices.clip(max=0).sum(axis=1).min()))
+        if is_low and (outcome := self.sweep.at_once.solved(self.family, powers, own)):
             self.sweep.close(self.address, Method.SYZYGIES, own.rows, outcome, self.family)
             batch = others
         if len(batch.rows):

@@ -18,8 +18,12 @@ from sailir_core.tape.graph import Block
 TOO_HIGH = f"the reduction passes through integrals with more than {MAX_BYTE} dots or rank"
 
 
+def floor_of(dots: int, rank: int) -> int:
+    return dots << 8 | rank
+
+
 class SectorSweep:
-    """With a `floor`, integrals without dots up to that rank are left to a later pass, as is any that finds no plan."""
+    """Integrals up to a `floor`, a rank or `floor_of`, are left to a later pass. Then so is any that finds no plan."""
 
     def __init__(
         self,
@@ -124,7 +128,7 @@ class SectorSweep:
             return
         # Integrals that were lowered are forgotten. Past this thread's share of memory, so are the subsectors' ones.
         kept = rows[:, self.words] != 0
-        if 16 * rows.nbytes * self.session.threads > self.session.memory:
+        if 16 * rows.nbytes > self.session.memory_of_thread:
             inside = (rows[:, : self.words] & BIAS == BIAS).all(axis=1)
             hand_down(self._batch(~inside))
             kept &= inside

@@ -19,3 +19,7 @@ class Session(NamedTuple):
     symmetries: Symmetries = Symmetries()
     solves: bool = True  # whether low integrals are solved together, with syzygies
     by_episodes: Container[Place] = ()  # sectors where they are not, unless for a tape, which that would lengthen
+
+    @property
+    def memory_of_thread(self) -> int:
+        return self.memory // self.threads

@@ -22,10 +22,12 @@ class Compiled(NamedTuple):
     mixes: System  # The columns are actions.
 
 
-def compile_syzygies(found: Syzygies, chosen: np.ndarray) -> tuple[Compiled, Draft]:
+def compile_syzygies(found: Syzygies, chosen: np.ndarray, most_terms: int) -> tuple[Compiled, Draft] | None:
     numbers, terms, factors = generic_numbers(found.layer.family), found.terms, found.factors
     pivots = factors.pivots[found.leads[chosen]]
     needed = needed_by(factors, pivots)
+    if (length := length_of(factors, needed)) > most_terms:
+        return None
     starts, entries = spans(terms.starts, factors.sources[needed])
     loads = np.flatnonzero(np.bincount(terms.loads[entries]))
     registers = np.empty(numbers.multiples.size, np.int64)
@@ -38,7 +40,7 @@ def compile_syzygies(found: Syzygies, chosen: np.ndarray) -> tuple[Compiled, Dra
     )
     values = np.append(numbers.modulus.encode([0, 1, -1]), numbers.multiples.ravel()[loads])
     used = int(np.diff(factors.used.starts)[needed].sum())
-    room = len(entries) + length_of(factors, needed) + len(chosen) * (used + len(entries))
+    room = len(entries) + length + len(chosen) * (used + len(entries))
     draft = with_room(Draft(rows, values, np.array([len(rows)]), numbers.modulus), room)
     sources = System(starts, found.columns[terms.names[entries]], registers[terms.loads[entries]], len(found.columns))
     written = transcribe(draft, sources, factors, needed)

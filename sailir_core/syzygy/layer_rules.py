@@ -47,7 +47,8 @@ class Products(NamedTuple):
     counts: np.ndarray
 
 
-def layer_rules(solution: Solution, proving: bool = False) -> LayerRules:
+def layer_rules(solution: Solution, most_terms: int, proving: bool = False) -> LayerRules | None:
+    """None if the circuit would be too long."""
     found, factors, layer = solution.syzygies, solution.factors, solution.syzygies.layer
     reached, size = _reached(factors, solution.columns), layer.family.size
     lowered, standing = (np.flatnonzero(reached & kind)[::-1] for kind in (factors.pivots >= 0, factors.pivots < 0))
@@ -57,7 +58,9 @@ def layer_rules(solution: Solution, proving: bool = False) -> LayerRules:
     )
     syzygies, seeds = solution.rows[factors.sources[needed]].T
     chosen, syzygies = np.unique(syzygies, return_inverse=True)
-    (terms, mixes), draft = compile_syzygies(found, chosen)
+    if not (compiled := compile_syzygies(found, chosen, most_terms)):
+        return None
+    (terms, mixes), draft = compiled
     indices, numerators = found.terms.indices, np.zeros((len(powers), size), np.int8)
     numerators[:, layer.numerators] = powers
     integrals = (
@@ -67,7 +70,9 @@ def layer_rules(solution: Solution, proving: bool = False) -> LayerRules:
     )
     products = Products(*integrals, powers[seeds], in_words(numerators[seeds]), counts(powers.shape[1], solution.rank))
     room = int(np.diff(terms.starts)[syzygies].sum())
-    draft = with_room(draft, room + length_of(factors, needed) + solution.rank)
+    if draft.used[0] + room + (length := room + length_of(factors, needed) + solution.rank) > most_terms:
+        return None
+    draft = with_room(draft, length)
     rows, below = _rows(draft, terms, products, syzygies, room)
     written = transcribe(draft, rows, factors, needed)
 

@@ -27,8 +27,10 @@ class Solution(NamedTuple):
     missing: int  # integrals up to those that are neither lowered nor masters
 
 
-def best_solution(found: Iterable[Syzygies], asked: np.ndarray, masters: np.ndarray) -> Solution | None:
-    """The first that misses no integral, or else the last.
+def best_solution(
+    found: Iterable[Syzygies], asked: np.ndarray, masters: np.ndarray, most_terms: int
+) -> Solution | None:
+    """The first that misses no integral, or else the last whose system is small enough.
 
     Each rank beyond that of the integrals stays in the subsectors, so higher degrees are tried beside higher ranks.
     """
@@ -36,6 +38,9 @@ def best_solution(found: Iterable[Syzygies], asked: np.ndarray, masters: np.ndar
     for syzygies in found:
         lowest = max(int(asked.sum(axis=1).max()), syzygies.degree)
         for rank in range(lowest, lowest + min(syzygies.degree, MAX_MARGIN + 1)):
+            contents, table = syzygies.contents, counts(asked.shape[1], rank)
+            if np.diff(contents.starts) @ table[0, (rank + 1 - contents.degrees).clip(min=0)] > 2 * most_terms:
+                return solution
             if not (solution := _solved(syzygies, rank, asked, masters)).missing:
                 return solution
         # Some low integrals cannot be lowered without dots in subsectors, whatever the degree.

@@ -81,7 +81,7 @@ def _columns(layer: Layer, terms: Expansion) -> tuple[np.ndarray, np.ndarray, in
     return columns, names, int((terms.heights[names // terms.slots] == ABOVE).sum())
 
 
-def by_degree(layer: Layer) -> Iterator[Syzygies]:
+def by_degree(layer: Layer, most_terms: int = MAX_TERMS) -> Iterator[Syzygies]:
     """Those up to degree one, then two, and so on, while the systems are small enough."""
     family, steps = layer.family, np.eye(layer.family.size + 1, dtype=np.int16)[1:]
     lengths = _lengths(layer)
@@ -89,7 +89,11 @@ def by_degree(layer: Layer) -> Iterator[Syzygies]:
     actions = np.pad(np.argsort(lengths, kind="stable").astype(np.int16)[:, None], [(0, 0), (0, family.size)])
     highest, turns = actions, np.argsort(actions[:, 0])
     for degree in range(1, MAX_DEGREE + 1):
-        if not 0 < len(highest) * family.size * len(terms_of(family).up) <= MAX_TERMS * len(lengths) * degree:
+        if (
+            not 0
+            < len(highest) * family.size * len(terms_of(family).up)
+            <= min(most_terms, MAX_TERMS) * len(lengths) * degree
+        ):
             return
         # A multiple of an action that ends a syzygy ends only a multiple of that syzygy.
         products, numbers = distinct((highest[:, None] + steps).reshape(-1, family.size + 1))

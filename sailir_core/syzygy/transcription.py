@@ -10,6 +10,8 @@ from sailir_core.arithmetic.sparse import Factors, System, spans
 from sailir_core.episode.compile_circuit import Draft, append, emit
 from sailir_core.tape.circuit import INVERSE, MINUS_ONE, ONE, ZERO
 
+SPARE = 1 << 20  # registers, which take no memory until they are written
+
 
 class Transcript(NamedTuple):
     """Registers for `Factors`. A pivot's row is its source plus the rows of earlier pivots, times `used`. If that row
@@ -24,7 +26,7 @@ class Transcript(NamedTuple):
 def with_room(draft: Draft, more: int) -> Draft:
     if (used := draft.used[0]) + more <= len(draft.rows):
         return draft
-    rows, values = np.empty((2 * (used + more), 4), np.int32), np.empty(2 * (used + more), np.int64)
+    rows, values = np.empty((used + more + SPARE, 4), np.int32), np.empty(used + more + SPARE, np.int64)
     rows[:used], values[:used] = draft.rows[:used], draft.values[:used]
     return draft._replace(rows=rows, values=values)
 
