@@ -24,6 +24,14 @@ KNOWN = {
     "public/neatibp_pentabox": (61, 62),
     "public/hexabox": (73, 75),
     "public/double_pentagon": (108, 113),
+    "hard/p3_nonplanar": (5, None),
+    "hard/box3_tennis": (41, 88),
+    "hard/kira3_tennis1m": (166, None),
+    "hard/formfactor3": (22, None),
+    "hard/banana4": (5, None),
+    "hard/pb1m_zzz": (86, None),
+    "hard/kira3_dp1m": (142, None),
+    "hard/crossed_boxes": (39, None),
 }
 
 

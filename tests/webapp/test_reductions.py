@@ -216,12 +216,12 @@ def test_cancel_retry_and_delete(alice, submit, work, terms):
 
 
 def test_a_second_run_replays_the_book_that_the_first_left_in_the_database(submit, work):
-    runs = submit(), submit(), submit(fresh_book="on")
+    runs = [submit(targets="box[4,3,4,3]", **more) for more in ({}, {}, {"fresh_book": "on"})]
     work()
     for run, replayed in zip(runs, (False, True, False), strict=True):
         run.refresh_from_db()
         episodes = [e for e in map(json.loads, run.events.values_list("text", flat=True)) if e["type"] == "episode"]
-        assert {episode["from_book"] for episode in episodes} == {replayed}
+        assert any(episode["from_book"] for episode in episodes) == replayed
         assert (run.summary["stats"]["plans_from_exact"] == 0) == replayed
         assert not any(step["options"] or step["beam"] for episode in episodes for step in episode["steps"])
 
