@@ -11,10 +11,11 @@ import numpy as np
 from sailir_core.arithmetic.lanes import Integers
 from sailir_core.arithmetic.montgomery import Modulus
 from sailir_core.arithmetic.rational import Point, Rational
-from sailir_core.arithmetic.sparse_echelon import Rows, reduce_rows
-from sailir_core.errors import InputError
+from sailir_core.arithmetic.sparse import System, factorise, spans
+from sailir_core.errors import InputError, Unlucky
 from sailir_core.family.integral import Combination, Integral
 from sailir_core.reduction.special_values import point_text
+from sailir_core.syzygy.transcription import needed_by
 
 Residues = dict[int, int]  # a sum of unknowns
 
@@ -58,28 +59,36 @@ class Equations(NamedTuple):
             raise InputError(f"a coefficient in the equations has a pole at {point_text(values)}") from None
 
     def chosen(self, rows: Integers) -> "Equations":
-        lengths = np.diff(self.starts)[rows]
-        starts = np.cumsum(np.append(0, lengths))
-        terms = np.repeat(self.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
+        starts, terms = spans(self.starts, rows)
         used, entries = np.unique(self.entries[terms], return_inverse=True)
         return Equations(self.integrals, starts, self.unknowns[terms], entries, [self.factors[n] for n in used])
 
     def reduce(self, sums: Sequence[Mapping[int, int]], point: Point) -> "Reduced":
         """Raises ZeroDivisionError if a factor has a pole at the point."""
-        modulus, count = Modulus.of(point.prime), len(self.starts) - 1
+        modulus, count, first = Modulus.of(point.prime), len(self.starts) - 1, len(sums)
+        # Each sum is a last row, which leads a first column of its own. Its tail is then what is left of it.
+        rows = [{number - first: 1, **terms} for number, terms in enumerate(sums)]
         values = modulus.encode(factor.at(point) for factor in self.factors)[self.entries]
-        system = Rows(
-            np.append(self.starts, self.starts[-1] + np.cumsum([*map(len, sums)], dtype=np.int64)),
-            np.append(self.unknowns, np.array([unknown for terms in sums for unknown in terms], np.int64)),
-            np.append(values, modulus.encode(value for terms in sums for value in terms.values())),
+        system = System(
+            np.append(self.starts, self.starts[-1] + np.cumsum([*map(len, rows)], dtype=np.int64)),
+            (first + np.append(self.unknowns, [unknown for row in rows for unknown in row])).astype(np.int32),
+            np.append(values, modulus.encode(value for row in rows for value in row.values())),
+            first + len(self.integrals),
         )
         # As in Laporta's method, the lowest equations go first, and among those the shortest.
         highest = np.minimum.reduceat(self.unknowns, self.starts[:-1]) if count else self.unknowns
-        order = np.lexsort((np.diff(self.starts), -highest))
-        turns = np.append(order, np.arange(count, count + len(sums)))
-        left, pivots, needed = reduce_rows(system, turns, len(sums), len(self.integrals), modulus)
-        terms = list(zip(left.columns.tolist(), modulus.decode(left.values), strict=True))
-        return Reduced([dict(terms[start:end]) for start, end in pairwise(left.starts)], pivots >= 0, order[needed])
+        turns = np.append(np.lexsort((np.diff(self.starts), -highest)), np.arange(count, count + first))
+        factors = factorise(system, turns, modulus, np.ones(system.width, np.bool_), np.bool_(True))
+        if ((leads := factors.pivots[:first]) < 0).any():
+            raise Unlucky
+        starts, entries = spans(factors.tails.starts, leads)
+        columns, residues = (
+            (factors.tails.columns[entries] - first).tolist(),
+            modulus.decode(factors.tails.values[entries]),
+        )
+        left = [dict(zip(columns[start:end], residues[start:end], strict=True)) for start, end in pairwise(starts)]
+        needed = factors.sources[needed_by(factors, leads)]
+        return Reduced(left, factors.pivots[first:] >= 0, needed[needed < count])
 
 
 class Reduced(NamedTuple):
