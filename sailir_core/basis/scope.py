@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from sailir_core.family.family import Family, per_family
 from sailir_core.family.pinches import regular_below
@@ -22,7 +23,8 @@ class Scope:
     def __init__(self, session: Session, given: Iterable[Place]) -> None:
         self._session, self.holders, self.magic = session, dict[Place, list[Renaming]](), list[Place]()
         symmetries, known, new = session.symmetries, set[Place](), [*given]
-        while reached := [place for place in symmetries.reached(new) if place not in known]:
+        report = partial(session.monitor.report, "masters")
+        while reached := [place for place in symmetries.reached(new, report) if place not in known]:
             known.update(reached)
             firsts = [place for place in reached if not symmetries.onto(*place)]
             holders = self._where(lambda place: bool(session.plans.masters(*place)), firsts)

@@ -183,7 +183,7 @@ class Prover:
 
 
 def _map_step(symmetry: MomentumMap, weights: list[list[Any]]) -> Step:
-    momenta = [[*map(str, row)] for row in symmetry.exact_momenta()]
+    momenta = [[*map(str, row)] for row in symmetry.momenta]
     return ["map", symmetry.renaming.source.name, symmetry.renaming.image.name, momenta, weights]
 
 

@@ -7,7 +7,7 @@ Candidates are sifted in floating point, and the one that is taken is checked ex
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache, cached_property
-from itertools import combinations, islice, product
+from itertools import combinations, islice, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -19,18 +19,16 @@ from sailir_core.family.integral import Combination, Indices, Integral
 from sailir_core.family.renamings import Renaming, square_of
 
 MAX_LEGS_SUMMED, MAX_EXCHANGES = 6, 96  # More exist only where the Gram determinant vanishes.
-TOLERANCE = 1e-9
+TOLERANCE, LARGEST = 1e-9, 10**6  # of a candidate's miss, and of a line's factors that floats are trusted with
 
+Vector = tuple[Fraction | int, ...]
 InLines = dict[int, Rational]  # a sum of lines, with its constant under the number of lines
 
 
 class MomentumMap(NamedTuple):
     renaming: Renaming
-    momenta: np.ndarray  # [old, new]: each momentum of the source as a sum of the image's
+    momenta: np.ndarray  # [old, new]: each momentum of the source as a sum of the image's, in exact numbers
     lines: list[InLines]  # each line of the source as a sum of the image's
-
-    def exact_momenta(self) -> list[list[Fraction]]:
-        return [[*map(_exact, row)] for row in self.momenta.tolist()]
 
     def __call__(self, indices: Indices) -> Combination:
         image, corner = self.renaming.image, tuple(max(index, 0) for index in indices)
@@ -57,10 +55,16 @@ class Momenta:
     def __init__(self, family: Family) -> None:
         self.family, self.loops = family, len(family.loops)
         self._parts, self._constants = zip(*map(self._products, family.lines), strict=True)
-        self._vectors = np.array([each[1:] for parts in self._parts for each in parts], float)
+        self._vectors = np.array(
+            [[[*map(_plain, side)] for side in each[1:]] for parts in self._parts for each in parts], object
+        )
         self._starts = np.cumsum([0, *map(len, self._parts)]).tolist()
         squares = {n: parts[0] for n, parts in enumerate(self._parts) if len(parts) == 1}
-        self.of_line = {n: np.array(each.left, float) for n, each in squares.items() if each.left == each.right}
+        self.of_line = {
+            n: np.array(each.left, float)
+            for n, each in squares.items()
+            if each.left == each.right and max(map(abs, each.left)) < LARGEST
+        }
         self._image, self._in_lines = cache(self._line_image), cache(self._product_in_lines)
 
     def _products(self, line: Line) -> tuple[list[Product], Rational]:
@@ -82,21 +86,22 @@ class Momenta:
         return [Product(factor, units[i], units[j]) for (i, j), factor in line.products.items()], line.constant
 
     def images(self, image: "Momenta", momenta: np.ndarray) -> list[InLines]:
-        moved = (self._vectors @ momenta).round(12) + 0.0  # which has no negative zeros
-        spans = zip(self._starts, self._starts[1:], strict=False)
-        return [self._image(image, line, moved[start:end].tobytes()) for line, (start, end) in enumerate(spans)]
+        moved = [(tuple(left), tuple(right)) for left, right in (self._vectors @ momenta).tolist()]
+        return [
+            self._image(image, line, tuple(moved[start:end]))
+            for line, (start, end) in enumerate(pairwise(self._starts))
+        ]
 
-    def _line_image(self, image: "Momenta", line: int, moved: bytes) -> InLines:
+    def _line_image(self, image: "Momenta", line: int, vectors: tuple[tuple[Vector, Vector], ...]) -> InLines:
         total = {image.family.size: self._constants[line]}
-        vectors = np.frombuffer(moved).reshape(-1, 2, len(self.family.momenta)).tolist()
         for part, (left, right) in zip(self._parts[line], vectors, strict=True):
-            for down, share in image._in_lines(tuple(left), tuple(right)).items():
+            for down, share in image._in_lines(left, right).items():
                 total[down] = total[down] + part.factor * share if down in total else part.factor * share
         return {down: share for down, share in total.items() if share}
 
-    def _product_in_lines(self, left: tuple[float, ...], right: tuple[float, ...]) -> InLines:
-        pairs: dict[tuple[int, int], Fraction] = {}
-        for (i, x), (j, y) in product(*([(i, _exact(x)) for i, x in enumerate(side) if x] for side in (left, right))):
+    def _product_in_lines(self, left: Vector, right: Vector) -> InLines:
+        pairs: dict[tuple[int, int], Fraction | int] = {}
+        for (i, x), (j, y) in product(*([(i, x) for i, x in enumerate(side) if x] for side in (left, right))):
             pairs[min(i, j), max(i, j)] = pairs.get((min(i, j), max(i, j)), 0) + x * y
         total: InLines = {}
         for pair, number in pairs.items():
@@ -119,7 +124,8 @@ def momentum_map(renaming: Renaming) -> MomentumMap | None:
     """Among those that carry out the renaming, the one whose numerators have the fewest terms."""
     source, image = momenta_of(renaming.source), momenta_of(renaming.image)
     expected = [(old, {new: ratio}) for (old, new), ratio in zip(renaming.lines, renaming.ratios(), strict=True)]
-    found = (MomentumMap(renaming, each, source.images(image, each)) for each in _candidates(renaming, source, image))
+    candidates = (np.frompyfunc(_exact, 1, 1)(each) for each in _candidates(renaming, source, image))
+    found = (MomentumMap(renaming, each, source.images(image, each)) for each in candidates)
     exact = (each for each in found if all(each.lines[old] == line for old, line in expected))
     return min(exact, key=lambda each: sum(map(len, each.lines)), default=None)
 
@@ -131,11 +137,11 @@ def _candidates(renaming: Renaming, source: Momenta, image: Momenta) -> np.ndarr
     ]
     loops, exchanges = source.loops, source.exchanges
     if len(pairs) < loops or loops != image.loops:
-        return np.empty(0)
+        return np.empty((0, 0, 0))
     old, new = np.array(pairs).transpose(1, 0, 2)
     subsets = (list(some) for some in combinations(range(len(old)), loops))
     if not (chosen := next((some for some in subsets if abs(np.linalg.det(old[some, :loops])) > 0.5), None)):
-        return np.empty(0)
+        return np.empty((0, 0, 0))
     signs = np.array([(1, *rest) for rest in product((1, -1), repeat=loops - 1)])[:, None, :, None]
     maps = np.zeros((len(signs), len(exchanges), old.shape[1], old.shape[1]))
     maps[..., loops:, loops:] = exchanges
@@ -168,5 +174,10 @@ def _exchanges(kinematics: Kinematics) -> np.ndarray:
 
 
 @cache
-def _exact(number: float) -> Fraction:
-    return Fraction(number).limit_denominator(10_000)
+def _exact(number: float) -> Fraction | int:
+    return _plain(Fraction(number).limit_denominator(10_000))
+
+
+def _plain(number: Fraction) -> Fraction | int:
+    """Whole numbers are far quicker."""
+    return number.numerator if number.denominator == 1 else number

@@ -1,7 +1,7 @@
 """Classes of equivalent sectors, within a family and across families. One sector stands for each."""
 
 from collections import defaultdict
-from collections.abc import Container, Hashable, Iterable, Iterator
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator
 from functools import cache
 from itertools import chain
 
@@ -59,15 +59,19 @@ class Symmetries:
         for mark, own in found.items():
             self._alike[listed, mark] = sorted(own, key=lambda place: (self._position[place[0]], place[1]))
 
-    def reached(self, tops: Iterable[Place]) -> list[Place]:
+    def reached(
+        self, tops: Iterable[Place], report: Callable[[int, int], None] = lambda done, total: None
+    ) -> list[Place]:
         """The non-zero sectors that a sweep from these ones may meet."""
-        reached, new = dict[Place, None](), [*tops]
+        reached, new = dict[Place, MomentumMap | None](), [*tops]
         while new:
             below = [
                 (f, s) for f, own in by_family(new).items() for s in sectors(f).below(*own) if (f, s) not in reached
             ]
             self.prepare(below)
-            reached |= dict.fromkeys(below)
+            for done, place in enumerate(below):
+                report(done, len(below))
+                reached[place] = self.onto(*place)
             new = [first for place in below if (first := self.representative(*place)) not in reached]
         return [*reached]
 

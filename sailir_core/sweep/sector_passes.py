@@ -16,7 +16,7 @@ import numpy as np
 from sailir_core.episode.explain import explain
 from sailir_core.episode.keys import MAX_BYTE, distinct
 from sailir_core.episode.sector import terms_of
-from sailir_core.family.integral import Indices, corner_of, rank_of
+from sailir_core.family.integral import MAX_EXCESS, Indices, corner_of, rank_of
 from sailir_core.family.order import Order
 from sailir_core.sweep.passes import Batch, Method, Outcome, Record
 from sailir_core.sweep.sector_kernel import EPISODES, ROWS, WAITING
@@ -73,7 +73,8 @@ class SectorPasses:
 
     def _is_low(self, rank: int) -> bool:
         numerators = self.family.size - self.sector.bit_count()
-        return comb(numerators + rank + 1, numerators) * BYTES_PER_INTEGRAL <= self.session.memory_of_thread
+        integrals = comb(numerators + rank + 1, numerators)
+        return rank <= MAX_EXCESS and integrals * BYTES_PER_INTEGRAL <= self.session.memory_of_thread
 
     def _are_few(self, layers: int) -> bool:
         return layers * TERMS_PER_LAYER <= len(terms_of(self.family).up) * self.session.replays**0.5

@@ -1,6 +1,6 @@
 """What the sweeps of one run share."""
 
-from collections.abc import Container
+from collections.abc import Collection
 from typing import NamedTuple
 
 from sailir_core.family.symmetries import Place, Symmetries
@@ -18,7 +18,7 @@ class Session(NamedTuple):
     replays: int = 1  # what an episode will cost in the end, in units of sweeping it once
     symmetries: Symmetries = Symmetries()
     solves: bool = True  # whether low integrals are solved together, with syzygies
-    by_episodes: Container[Place] = ()  # sectors where they are not, unless for a tape, which that would lengthen
+    by_episodes: Collection[Place] = ()  # sectors where they are not, unless for a tape, which that would lengthen
 
     @property
     def memory_of_thread(self) -> int:

@@ -68,7 +68,8 @@ class SweepState:
             self.rows += len(indices)
         known = [(family.fingerprint, family.top_sectors) for family in self.families], len(session.symmetries.families)
         schedules = [schedule for _, schedule in self.schedules]
-        task = digest(known, kinematics.seed, point, record, schedules, self.lanes, hashed.hexdigest())
+        passes = session.solves, sorted((self._numbers.get(f, -1), sector) for f, sector in session.by_episodes)
+        task = digest(known, passes, kinematics.seed, point, record, schedules, self.lanes, hashed.hexdigest())
         self._checkpoint = Checkpoint(session.monitor, task)
         if not self._resume():
             for group, family, batch in batches:

@@ -45,6 +45,25 @@ def test_a_rerouted_family_reduces_to_the_first_ones_rules_and_is_certified(seed
     assert api.verify(tmp_path / "proof").valid
 
 
+@pytest.mark.parametrize("share", ["1/3", "33334/100003", "10^20+1"])
+def test_a_numerator_is_mapped_exactly_whatever_its_numbers(share):
+    lines = f'[[k, m], [l, m], [k+l+p, 0], ["k+({share})*p", 0], [l+p, 0]]'
+    topology = api.parse_family(
+        f"integralfamilies: [{{name: f, loop_momenta: [k, l], top_level_sectors: [7], propagators: {lines}}}]",
+        "kinematics: {incoming_momenta: [p], kinematic_invariants: [[m, 2], [s, 2]],"
+        " scalarproduct_rules: [[[p, p], s]]}",
+    )
+    targets = api.parse_targets("[0,1,1,-2,0] [1,1,1,-1,-1] [1,0,1,-1,-2] [0,1,0,1,-2] [2,1,1,-2,0]", topology)
+    options = options_at(point_of(topology))
+    plain, symmetric = api.reduce(topology, targets, options), replace(options, symmetries=True)
+    sums = [
+        api.Sum(str(r.target), tuple((m, topology.kinematics.field(c)) for m, c in r.terms.items()))
+        for r in plain.reductions
+    ]
+    expected = [r.terms for r in api.reduce(topology, sums, symmetric).reductions]
+    assert [r.terms for r in api.reduce(topology, targets, symmetric).reductions] == expected
+
+
 def test_crossed_legs_are_exchanged(shared):
     topology = api.load_family(shared / "hard" / "crossed_boxes")
     symmetries = Symmetries(topology.families.values())

@@ -51,14 +51,14 @@ def test_a_coefficient_that_is_not_factored_is_packed_too():
 
 
 def test_parts_share_the_basis_of_the_whole_list():
-    """The second tadpole is mapped onto the first only if a target reaches that one, whose sector is not declared."""
+    """The first tadpole's sector is not declared."""
     topology = api.parse_family(
         "integralfamilies: [{name: b, loop_momenta: [k], top_level_sectors: [2], propagators: [[k, m], [k+p, m]]}]",
         "kinematics: {incoming_momenta: [p], kinematic_invariants: [[m, 2]], scalarproduct_rules: [[[p, p], 3*m]]}",
     )
     targets, options = api.parse_targets("b[2,0] b[0,2]", topology), api.Options(strategy="exact")
     whole = api.reduce(topology, targets, options)
-    assert whole.masters != api.reduce(topology, targets[1:], options).masters
+    assert whole.masters == api.reduce(topology, targets[1:], options).masters
     assert answer(joined(topology, targets, options, 2)) == answer(whole)
 
 
