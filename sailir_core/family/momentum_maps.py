@@ -124,7 +124,7 @@ def momentum_map(renaming: Renaming) -> MomentumMap | None:
     """Among those that carry out the renaming, the one whose numerators have the fewest terms."""
     source, image = momenta_of(renaming.source), momenta_of(renaming.image)
     expected = [(old, {new: ratio}) for (old, new), ratio in zip(renaming.lines, renaming.ratios(), strict=True)]
-    candidates = (np.frompyfunc(_exact, 1, 1)(each) for each in _candidates(renaming, source, image))
+    candidates = (np.vectorize(_exact, [object])(each) for each in _candidates(renaming, source, image))
     found = (MomentumMap(renaming, each, source.images(image, each)) for each in candidates)
     exact = (each for each in found if all(each.lines[old] == line for old, line in expected))
     return min(exact, key=lambda each: sum(map(len, each.lines)), default=None)

@@ -47,7 +47,7 @@ def test_a_rerouted_family_reduces_to_the_first_ones_rules_and_is_certified(seed
 
 @pytest.mark.parametrize("share", ["1/3", "33334/100003", "10^20+1"])
 def test_a_numerator_is_mapped_exactly_whatever_its_numbers(share):
-    lines = f'[[k, m], [l, m], [k+l+p, 0], ["k+({share})*p", 0], [l+p, 0]]'
+    lines = f'[[k, m], [l, m], [k+l+p, m], ["k+({share})*p", 0], [l+p, 0]]'
     topology = api.parse_family(
         f"integralfamilies: [{{name: f, loop_momenta: [k, l], top_level_sectors: [7], propagators: {lines}}}]",
         "kinematics: {incoming_momenta: [p], kinematic_invariants: [[m, 2], [s, 2]],"
