@@ -61,7 +61,8 @@ def test_a_numerator_is_mapped_exactly_whatever_its_numbers(share):
         for r in plain.reductions
     ]
     expected = [r.terms for r in api.reduce(topology, sums, symmetric).reductions]
-    assert [r.terms for r in api.reduce(topology, targets, symmetric).reductions] == expected
+    result = api.reduce(topology, targets, symmetric)
+    assert ([r.terms for r in result.reductions], len(result.masters)) == (expected, 3)
 
 
 def test_crossed_legs_are_exchanged(shared):
