@@ -1,6 +1,6 @@
 """The basis: each sector's masters, less those that relations eliminate, with the user's preferred ones put in."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count
 
 from sailir_core.arithmetic.elimination import Modular
@@ -12,7 +12,7 @@ from sailir_core.family.family import Topology
 from sailir_core.family.integral import Combination, Integral, Target
 from sailir_core.family.momentum_maps import MomentumMap
 from sailir_core.family.order import Order
-from sailir_core.family.pinches import regular_below
+from sailir_core.family.pinches import is_regular, regular_below
 from sailir_core.family.renamings import Renaming
 from sailir_core.family.sectors import sectors
 from sailir_core.family.symmetries import Place, Symmetries, by_family, is_listed
@@ -22,7 +22,11 @@ from sailir_core.sweep.sums import reduce_sums, unlowered
 DRAWS = 2  # of a sector's magic relations, in one sweep
 PINCHED = (
     "In some subsectors of {}, cut or linear lines pinch, so those integrals need a regulator. Their identities hold "
-    "formally, and may set finite integrals of this family to zero."
+    "formally, and may take finite masters of this family out of the rules."
+)
+OUTSIDE = (
+    "Sector {} of {} lies below no top sector, and relates masters that do. Runs without it have a larger basis, "
+    "unless it is listed among the top sectors."
 )
 
 
@@ -52,19 +56,36 @@ class Basis:
         self._position = {name: number for number, name in enumerate(topology.families)}
         definitions = [Relation(combination(topology, master), equals=master) for master in preferred]
         given = [*tops, *places(topology, (integral for relation in definitions for integral in relation.terms))]
-        pinched = [f for f, own in by_family(given).items() if regular_below(f, *own) != sectors(f).below(*own)]
-        for family in pinched:
+        self.pinched = [f for f, own in by_family(given).items() if regular_below(f, *own) != sectors(f).below(*own)]
+        for family in self.pinched:
             session.monitor.note(PINCHED.format(family.name))
-        self.symmetries = Symmetries(topology.families.values() if symmetric else (), pinched)
+        self.symmetries = Symmetries(topology.families.values() if symmetric else (), self.pinched)
         self.session, self._tops = session._replace(symmetries=self.symmetries), tops
         scope = Scope(self.session, given)
         self._eliminate(symmetry_relations(self.session, topology, scope.holders))
         self._eliminate_magic(scope.magic)
+        for source, pivot in self._magic_pivots():
+            if is_listed(*places(topology, [pivot])[0]) and not is_listed(*source):
+                session.monitor.note(OUTSIDE.format(source[1], source[0].name))
         self._eliminate(definitions)
         for definition in definitions:
             if definition not in self._pivots:
                 reason = "it is zero, or depends on earlier ones"
                 session.monitor.note(f"The preferred master {definition.equals} is dropped: {reason}.")
+
+    def spoiled(self, finite: Iterable[Place]) -> Integral | None:
+        """A master below these sectors, which exist, that the formal identities of a pinched sector eliminate."""
+        reached = set(self.symmetries.reached(finite))
+        for (family, sector), pivot in self._magic_pivots():
+            if places(self.topology, [pivot])[0] in reached and not is_regular(family, sector):
+                return pivot
+        return None
+
+    def _magic_pivots(self) -> Iterator[tuple[Place, Integral]]:
+        """Each with the sector whose identities eliminate it."""
+        for relation, pivot in self._pivots.items():
+            if relation.instances:
+                yield places(self.topology, [relation.instances[0].seed])[0], pivot
 
     def key(self, master: Integral) -> tuple[int, ...]:
         """Among equivalent masters, listed ones are lower, and then those of earlier families."""

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from sailir_core.family.family import Family, per_family
-from sailir_core.family.pinches import regular_below
+from sailir_core.family.pinches import is_regular, regular_below
 from sailir_core.family.renamings import Renaming
 from sailir_core.family.sectors import sectors
 from sailir_core.family.symmetries import Place, is_listed
@@ -34,7 +34,7 @@ class Scope:
             new += [(f, top) for f in dict(reached) if _is_seeded_whole(f) for top in regular_below(f, *f.top_sectors)]
             above = [*{higher: None for place in holders for higher in self._above(place) if higher not in known}]
             magic = self._where(self._may_be_magic, symmetries.one_of_each(above))
-            new += [(f, sector) for f, sector in magic if regular_below(f, sector)[-1:] == [sector]]
+            new += [(f, sector) for f, sector in magic if is_regular(f, sector)]
         position = {
             family: number for number, family in enumerate(dict.fromkeys([*symmetries.families, *dict(self.magic)]))
         }

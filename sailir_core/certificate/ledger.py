@@ -122,14 +122,10 @@ class Ledger:
             raise Invalid("a change of the momenta alters the measure or the legs")
         lines, moved = self.here.moved(momenta, image.here), dict[int, int]()
         for old, shares in enumerate(self.generic.moved(generic, image.generic)):
-            (new, ratio), *others = shares.items()
-            is_cut, is_scaled = old + 1 in self.cut, ratio != 1
-            if not (
-                others
-                or is_cut != (new + 1 in image.cut)
-                or (is_scaled and (is_cut or not self.generic.is_quadratic(old)))
-            ):
-                moved[old] = new
+            for new, ratio in shares.items() if len(shares) == 1 else ():
+                is_cut, may_scale = old + 1 in self.cut, self.generic.is_quadratic(old)
+                if new < image.size and is_cut == (new + 1 in image.cut) and (ratio == 1 or (may_scale and not is_cut)):
+                    moved[old] = new
         if {moved.get(line - 1) for line in self.cut} != {line - 1 for line in image.cut}:
             raise Invalid("a change of the momenta alters the cuts")
         for indices, weight in weights:
@@ -137,7 +133,7 @@ class Ledger:
             for old in (line for line, index in enumerate(indices) if index > 0):
                 if old not in moved or type(weight) is not int:
                     raise Invalid("a change of the momenta takes a line to no line")
-                corner[moved[old]] = indices[old]
+                corner[moved[old]] += indices[old]
                 factor *= pow(lines[old][moved[old]], -indices[old], self.prime)
             terms = {image.key(corner): factor}
             for line in (line for line, index in enumerate(indices) for _ in range(-index)):

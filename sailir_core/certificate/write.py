@@ -2,11 +2,12 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from operator import add
 from typing import Any
 
+import numpy as np
 from flint import fmpz_mat, nmod_mat
 
 from sailir_core.arithmetic.montgomery import Modulus
@@ -17,7 +18,7 @@ from sailir_core.certificate.check import FORMAT, FORMAT_VERSION, Proof
 from sailir_core.certificate.ledger import Ledger, pack
 from sailir_core.errors import Singular
 from sailir_core.family.family import Family, Topology
-from sailir_core.family.integral import Combination, Indices, Integral, lines_of
+from sailir_core.family.integral import Combination, Indices, Integral, lines_of, sector_of
 from sailir_core.family.momentum_maps import MomentumMap
 from sailir_core.family.renamings import Renaming
 from sailir_core.family.sectors import sectors
@@ -28,7 +29,7 @@ from sailir_core.reduction.problem import Problem
 from sailir_core.reduction.result import Result
 from sailir_core.sweep.passes import Method, Pass, Record
 from sailir_core.sweep.session import TAPE_REPLAYS, Session
-from sailir_core.sweep.sums import lanes_of, reduce_sums
+from sailir_core.sweep.sums import lanes_of
 from sailir_core.sweep.sweep import Sweep
 from sailir_core.tape.graph import Recurrence
 
@@ -86,10 +87,11 @@ class Prover:
 
     def round(self, relations: list[Relation]) -> Iterator[Step]:
         self.proof.open_round()
-        yield from self._taken(self._relations(relations))
-        # One sweep is enough, unless a plan has a spare action and is mixed otherwise here than in the sweep.
-        while (yield from self._sweep()):
-            pass
+        for some in ([], relations, []):  # The first sweep leaves masters, the second zero sectors.
+            for family, met in by_family(places(self.topology, self._left())).items():
+                yield from self._zeros(family, set(met))
+            if left := self._left():
+                yield from self._sweep(left, some)
         self.proof.close_round()
         yield ["end"]
 
@@ -102,65 +104,48 @@ class Prover:
         field, ledgers = self.topology.kinematics.field, self.proof.ledgers.items()
         return {Integral(name, own.indices(key)): field(own.terms[key]) for name, own in ledgers for key in own.left()}
 
-    def _relations(self, relations: list[Relation]) -> Iterator[Step]:
-        """The multiples of the relations that cancel what the sweep alone would leave."""
-        if not relations:
-            return
-        prime, sums = self.point.prime, [*(relation.terms for relation in relations), self._left()]
-        rows = reduce_sums(self.session, self.topology, sums, self.point)
-        masters = {master for row in rows for master in row}
-        weights = _solve([[row.get(master, 0) for row in rows] for master in masters], len(relations), prime)
-        for relation, weight in zip(relations, weights, strict=True):
-            source, symmetry = next(iter(relation.terms)), relation.symmetry
-            if weight and isinstance(symmetry, MomentumMap):
-                yield _map_step(symmetry, [[source.indices, weight]])
-            elif weight and isinstance(symmetry, Renaming):
-                ratios = ([] if ratio == 1 else [coefficient_text(ratio)] for ratio in symmetry.ratios())
-                lines = [[old + 1, new + 1, *ratio] for (old, new), ratio in zip(symmetry.lines, ratios, strict=True)]
-                yield ["symmetry", source.family, list(source.indices), symmetry.image.name, lines, weight]
-            for share, identity, seed in relation.instances if weight else ():
-                yield ["identities", seed.family, list(seed.indices), [[identity, weight * share % prime]]]
+    def _sweep(self, left: Combination, relations: list[Relation]) -> Iterator[Step]:
+        """Lowers what is left, plus the multiples of the relations that cancel its masters.
 
-    def _sweep(self) -> Generator[Step, None, bool]:
-        """Lowers what the ledgers hold, and says whether there was anything to lower."""
-        for family, met in by_family(places(self.topology, self._left())).items():
-            yield from self._zeros(family, set(met))
-        if not (left := self._left()):
-            return False
-        swept = Sweep(self.session, self.point, lanes_of(self.topology, [left], self.point), Record.PROOF).run()
-        lowered = False
+        What a sum leaves depends on its rules, up to those relations. So one sweep finds the multiples and the rules.
+        """
+        sums, modulus = [*(relation.terms for relation in relations), left], Modulus.of(self.point.prime)
+        swept = Sweep(self.session, self.point, lanes_of(self.topology, sums, self.point), Record.PROOF).run()
+        shares = np.array(
+            [*_solve([*swept.left.values()] if relations else [], len(relations), modulus.prime)[0], 1], object
+        )
+        for relation, weight in zip(relations, shares, strict=False):
+            yield from self._taken(_relation_steps(relation, weight, modulus.prime) if weight else ())
         for done, made in enumerate(Pass.of(stored.get()) for stored in swept.passes):
-            family, report = (
-                swept.families[made.family],
-                partial(self.session.monitor.report, "certify", done, len(swept.passes)),
-            )
-            report()
+            family = swept.families[made.family]
+            (report := partial(self.session.monitor.report, "certify", done, len(swept.passes)))()
             yield from self._zeros(family, {made.sector ^ 1 << line for line in lines_of(made.sector)})
-            for step in (
-                self._episodes(family, made, report) if made.method == Method.EPISODES else self._at_once(family, made)
-            ):
-                lowered = True
-                yield step
-        return lowered
+            if made.method == Method.EPISODES:
+                yield from self._episodes(family, made, report)
+                continue
+            rows, lanes = made.written
+            weights = modulus.decode(lanes[:, shares != 0].astype(object) @ shares[shares != 0])
+            yield from self._taken(self._at_once(family, made.sector, zip(rows.tolist(), weights, strict=True)))
 
-    def _at_once(self, family: Family, made: Pass) -> Iterator[Step]:
-        rows, weights = made.written[0].tolist(), Modulus.of(self.point.prime).decode(made.written[1])
-        pairs = [(row, weight) for row, weight in zip(rows, weights, strict=True) if weight]
-        if symmetry := self.session.symmetries.onto(family, made.sector):
-            return self._taken(
-                [_map_step(symmetry, [[row, self.point.prime - weight] for row, weight in pairs])] if pairs else []
-            )
+    def _at_once(self, family: Family, sector: int, weights: Iterable[tuple[list[int], int]]) -> Iterable[Step]:
+        """From the weight of each integral that is mapped, or of each action in a layer."""
+        pairs = [(row, weight) for row, weight in weights if weight]
+        if symmetry := self.session.symmetries.onto(family, sector):
+            return [_map_step(symmetry, [[row, self.point.prime - weight] for row, weight in pairs])] if pairs else []
         held = defaultdict[Indices, dict[int, int]](dict)
         for (identity, *seed), weight in pairs:
             held[tuple(seed)][identity] = weight
-        return self._taken(_emptied(family, held))
+        return _emptied(family, held)
 
     def _episodes(self, family: Family, made: Pass, report: Callable[[], None]) -> Iterator[Step]:
         ledger, block, held = self.proof.ledgers[family.name], made.block, dict[Indices, dict[int, int]]()
-        mixers = [Mixer(recurrence, ledger) for recurrence in made.recurrences]
-        for indices, number in zip(block.indices[::-1, : family.size].tolist(), block.recurrences[::-1], strict=True):
+        mixers = [Mixer(recurrence, ledger, family, Modulus.of(ledger.prime)) for recurrence in made.recurrences]
+        for rule in reversed(range(len(block.nodes))):
             report()
-            for seed, weights in mixers[number].cancelling(tuple(indices)):
+            target, edges = tuple(block.indices[rule, : family.size].tolist()), slice(*block.starts[rule : rule + 2])
+            for seed, weights in mixers[block.recurrences[rule]].cancelling(
+                target, block.factors[edges], block.values[edges]
+            ):
                 ledger.add_identities(seed, weights)
                 totals = held.setdefault(seed, {})
                 for identity, weight in weights:
@@ -182,6 +167,18 @@ class Prover:
                 yield step
 
 
+def _relation_steps(relation: Relation, weight: int, prime: int) -> Iterator[Step]:
+    source, symmetry = next(iter(relation.terms)), relation.symmetry
+    if isinstance(symmetry, MomentumMap):
+        yield _map_step(symmetry, [[source.indices, weight]])
+    elif isinstance(symmetry, Renaming):
+        ratios = ([] if ratio == 1 else [coefficient_text(ratio)] for ratio in symmetry.ratios())
+        lines = [[old + 1, new + 1, *ratio] for (old, new), ratio in zip(symmetry.lines, ratios, strict=True)]
+        yield ["symmetry", source.family, list(source.indices), symmetry.image.name, lines, weight]
+    for share, identity, seed in relation.instances:
+        yield ["identities", seed.family, list(seed.indices), [[identity, weight * share % prime]]]
+
+
 def _map_step(symmetry: MomentumMap, weights: list[list[Any]]) -> Step:
     momenta = [[*map(str, row)] for row in symmetry.momenta]
     return ["map", symmetry.renaming.source.name, symmetry.renaming.image.name, momenta, weights]
@@ -195,47 +192,61 @@ def _emptied(family: Family, held: dict[Indices, dict[int, int]]) -> Iterator[St
 
 
 class Mixer:
-    """One plan's equations: every integral of the sector that the plan's rule does not hold must cancel."""
+    """One plan's equations: every integral of the sector that the plan's rule does not hold must cancel.
 
-    def __init__(self, recurrence: Recurrence, ledger: Ledger) -> None:
-        self.ledger, still = ledger, pack([0] * ledger.size)
+    If an action is spare, those leave a choice. Then all the terms must be the rule's.
+    """
+
+    def __init__(self, recurrence: Recurrence, ledger: Ledger, family: Family, modulus: Modulus) -> None:
+        self.ledger, self.family, self.modulus, still = ledger, family, modulus, pack([0] * ledger.size)
         self.actions = [(identity, tuple(offset)) for identity, *offset in recurrence.actions.tolist()]
-        children = {pack(shift) - still for shift in recurrence.shifts.tolist()}
+        self.children = [pack(shift) - still for shift in recurrence.shifts.tolist()]
         # By shift from the target: (action, line, offset, c) for a term c * (the line's index + offset).
-        self.obstacles: dict[int, list[tuple[int, int, int, int]]] = {}
+        self.terms: dict[int, list[tuple[int, int, int, int]]] = {}
         for action, (identity, offset) in enumerate(self.actions):
             seed = pack(offset) - still
             for up, shift, coefficient in ledger.identities[identity]:
-                if seed + shift not in children:
-                    self.obstacles.setdefault(seed + shift, []).append((action, up, (*offset, 0)[up], coefficient))
+                self.terms.setdefault(seed + shift, []).append((action, up, (*offset, 0)[up], coefficient))
+        self.obstacles = self.terms.keys() - self.children
 
-    def cancelling(self, target: Indices) -> Iterator[tuple[Indices, list[tuple[int, int]]]]:
-        """Seeds, each with weights of identities, that take the target out of the ledger."""
+    def cancelling(
+        self, target: Indices, outputs: np.ndarray, values: np.ndarray
+    ) -> Iterator[tuple[Indices, list[tuple[int, int]]]]:
+        """Seeds, each with weights of identities, that take the target out of the ledger.
+
+        Its rule has these outputs of the recurrence, with these values.
+        """
         key, ledger, factors = pack(target), self.ledger, (*target, 1)
         if key not in ledger.terms:
             return
-        equations = []
-        for shift, terms in self.obstacles.items():
-            if (key + shift) & ledger.signs == key & ledger.signs:
-                row = [0] * len(self.actions) + [0 if shift else ledger.terms[key]]
-                for action, up, offset, coefficient in terms:
+
+        def equations(shifts: Iterable[int], rule: dict[int, int]) -> list[list[int]]:
+            rows = []
+            for shift in shifts:
+                rows.append(row := [0] * len(self.actions) + [-ledger.terms[key] * rule.get(shift, 0)])
+                for action, up, offset, coefficient in self.terms[shift]:
                     row[action] += coefficient * (factors[up] + offset)
-                equations.append(row)
+            return rows
+
+        inside = (shift for shift in self.obstacles if (key + shift) & ledger.signs == key & ledger.signs)
+        mix, is_unique = _solve(equations(inside, {0: -1}), len(self.actions), ledger.prime)
+        if not is_unique:
+            rule = dict(zip((self.children[output] for output in outputs), self.modulus.decode(values), strict=True))
+            alive = (s for s in self.terms if not sectors(self.family).is_zero(sector_of(ledger.indices(key + s))))
+            mix, _ = _solve(equations(alive, rule | {0: -1}), len(self.actions), ledger.prime)
         by_offset: dict[Indices, list[tuple[int, int]]] = {}
-        for (identity, seed), weight in zip(
-            self.actions, _solve(equations, len(self.actions), ledger.prime), strict=True
-        ):
+        for (identity, seed), weight in zip(self.actions, mix, strict=True):
             if weight:
                 by_offset.setdefault(seed, []).append((identity, weight))
         yield from ((tuple(map(add, target, offset)), weights) for offset, weights in by_offset.items())
 
 
-def _solve(equations: list[list[int]], unknowns: int, prime: int) -> list[int]:
-    """Values at which each row's last entry, plus the others times the values, is zero."""
+def _solve(equations: list[list[int]], unknowns: int, prime: int) -> tuple[list[int], bool]:
+    """Values at which each row's last entry, plus the others times the values, is zero, and whether no others do."""
     if not equations:
-        return [0] * unknowns
+        return [0] * unknowns, not unknowns
     solutions, count = nmod_mat(equations, prime).nullspace()
     if not count or not solutions[unknowns, count - 1]:
         raise Singular
     scale = pow(int(solutions[unknowns, count - 1]), -1, prime)
-    return [int(solutions[unknown, count - 1]) * scale % prime for unknown in range(unknowns)]
+    return [int(solutions[unknown, count - 1]) * scale % prime for unknown in range(unknowns)], count == 1

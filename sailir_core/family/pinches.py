@@ -27,6 +27,11 @@ def regular_below(family: Family, *tops: int) -> list[int]:
     return [sector for sector in below if all(lower & ~sector for lower in pinched)]
 
 
+def is_regular(family: Family, sector: int) -> bool:
+    """Whether a non-zero sector is one of those."""
+    return regular_below(family, sector)[-1:] == [sector]
+
+
 @per_family
 def _pinch_test(family: Family) -> Callable[[int], bool]:
     return cache(partial(_is_pinched, family))

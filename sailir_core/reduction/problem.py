@@ -1,15 +1,16 @@
 """Targets and their basis, ready to be solved at any point."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 
 from sailir_core.arithmetic.elimination import Modular
 from sailir_core.arithmetic.rational import Point, digest
 from sailir_core.basis.basis import Basis, combination, places
 from sailir_core.basis.relations import BasisChange
-from sailir_core.errors import Pole
+from sailir_core.errors import InputError, Pole
 from sailir_core.family.family import Topology
 from sailir_core.family.integral import Combination, Sum, Target
-from sailir_core.family.pinches import regular_below
+from sailir_core.family.pinches import is_regular, regular_below
 from sailir_core.family.sectors import sectors
 from sailir_core.family.symmetries import Place, by_family
 from sailir_core.sweep.recording import MasterResidues
@@ -17,6 +18,10 @@ from sailir_core.sweep.session import Session
 from sailir_core.sweep.sums import reduce_sums, unlowered
 
 Solution = list[dict[Target, int] | None]  # each target's residues by master, or None if it failed
+SPOILED = (
+    "in a subsector of some targets, cut or linear lines pinch, and its formal identities would falsify the rules of "
+    "others, which are finite and need {}; reduce the two kinds in separate runs"
+)
 
 
 class Problem:
@@ -38,6 +43,8 @@ class Problem:
         if topology.kinematics.null_vectors:  # Then whatever lies above a pinched sector is pinched too.
             tops = _regular(topology, tops, [*self.sums, *(combination(topology, master) for master in preferred)])
         self.basis = Basis(session, topology, tops, symmetries, preferred)
+        if self.basis.pinched and (master := self.basis.spoiled(_finite(topology, self.sums))):
+            raise InputError(SPOILED.format(master))
         self.session, self.relations = self.basis.session, self.basis.relations()
         session.monitor.episodes_left = session.monitor.watch.episodes
 
@@ -67,6 +74,13 @@ class Problem:
             terms = swept.pop()
             solution.append(None if failed and not failed.isdisjoint(terms) else change.in_basis(terms))
         return solution[::-1]
+
+
+def _finite(topology: Topology, sums: list[Combination]) -> Iterator[Place]:
+    """The sectors of the sums in which nothing pinches."""
+    exists = cache(lambda place: sectors(place[0]).is_zero(place[1]) or is_regular(*place))
+    for own in (places(topology, (integral for integral, factor in terms.items() if factor)) for terms in sums):
+        yield from own if all(map(exists, own)) else ()
 
 
 def _regular(topology: Topology, tops: list[Place], sums: list[Combination]) -> list[Place]:

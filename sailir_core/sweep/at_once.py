@@ -41,9 +41,9 @@ class AtOnce:
         generic, here = np.hstack([constants, np.array([*map(self._values, terms.factors)]).T]).copy()
         outcome, _ = self._applied(rules._replace(roots=rules.roots[numbers]), (generic, here), batch, [])
         if self.record == Record.PROOF:
-            weights = np.zeros((len(indices), 2), np.int64)
+            weights = np.zeros((len(indices), batch.values.shape[1]), np.int64)
             accumulate(weights, numbers, batch.values, self._moduli)
-            return outcome._replace(written=[indices, weights[:, 1]])
+            return outcome._replace(written=[indices, weights[:, 1:]])
         return outcome
 
     def solved(self, family: Family, powers: Indices, batch: Batch) -> Outcome | None:
@@ -65,7 +65,7 @@ class AtOnce:
             self._show(family, rules, registers, batch.indices)
         if proof:
             weights = proof.applied(nodes[: len(proof.roots)], registers, self._moduli)
-            return outcome._replace(written=[proof.leaves, weights[len(proof.roots) :, 1]])
+            return outcome._replace(written=[proof.leaves, weights[len(proof.roots) :, 1:]])
         return outcome
 
     def _show(self, family: Family, rules: Rules, registers: tuple[np.ndarray, np.ndarray], given: np.ndarray) -> None:

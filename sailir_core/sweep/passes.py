@@ -9,7 +9,7 @@ from sailir_core.tape.graph import Block, Recurrence
 
 
 class Record(IntEnum):
-    """What a sweep writes down of its rules. A proof is for a single sum."""
+    """What a sweep writes down of its rules."""
 
     NOTHING, VALUES, CIRCUITS, PROOF = range(4)
 
@@ -49,7 +49,7 @@ class Pass(NamedTuple):
     left: np.ndarray  # indices
     left_rows: np.ndarray
     # A block whose nodes are rows, then its recurrences. In a proof, a pass that is not one of episodes has instead
-    # the integrals that it mapped or the actions that it added, and the weight of each.
+    # the integrals that it mapped or the actions that it added, and the weights of each in the sums.
     written: list[np.ndarray]
 
     def arrays(self) -> list[np.ndarray]:

@@ -40,7 +40,8 @@ def lanes_of(
     rows = {integral: row for row, integral in enumerate(chain(*grouped.values()))}
     values = np.pad(random_weights(len(rows)), [(0, 0), (0, len(sums))])
     for lane, terms in enumerate(sums, 1):
-        values[[rows[integral] for integral in terms], lane] = modulus.encode(c.at(point) for c in terms.values())
+        own = {rows[integral]: factor.at(point) for integral, factor in terms.items() if factor}
+        values[[*own], lane] = modulus.encode(own.values())
     return given(grouped, values)
 
 

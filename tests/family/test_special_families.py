@@ -191,3 +191,5 @@ def test_a_pinched_subsector_is_left_alone_unless_a_target_needs_it():
     assert (alone.reductions[0].status, alone.notes) == ("master", ())
     assert beside.reductions[0].status == "master"
     assert "pinch" in beside.notes[0]
+    with pytest.raises(api.InputError, match=r"need G\[1,0,0\]; reduce the two kinds"):
+        api.reduce(topology, api.parse_targets("G[2,0,0] G[1,1,1]", topology), EXACT)

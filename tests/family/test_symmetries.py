@@ -92,3 +92,36 @@ def test_every_master_is_one_when_it_is_reduced_alone(shared, symmetries):
     # Its one magic relation comes from sector 90, and takes out the master of one subsector.
     below = [api.Integral("topo4", tuple((90 ^ 1 << n) >> line & 1 for line in range(9))) for n in lines_of(90)]
     assert all(set(api.reduce(topology, [corner], options).masters) <= set(basis) for corner in below)
+
+
+def two_loops(lines, tops, legs, rules):
+    return api.parse_family(
+        f"integralfamilies: [{{name: f, loop_momenta: [k, l], top_level_sectors: {tops}, propagators: [{lines}]}}]",
+        f"kinematics: {{incoming_momenta: [{legs}], kinematic_invariants: [[m, 2]], scalarproduct_rules: [{rules}]}}",
+    )
+
+
+def test_a_relation_from_outside_the_top_sectors_is_reported():
+    topology = two_loops("[l-k, 0], [l+p, m], [k, m], [l, m], [k+p, 0]", [7, 19], "p", "[[p, p], m]")
+    alone, beside = (
+        api.reduce(topology, api.parse_targets(t, topology)) for t in ("[1,1,0,0,1]", "[1,1,0,0,1] [1,1,1,1,1]")
+    )
+    assert (alone.notes, alone.reductions[0].status, beside.reductions[0].status) == ((), "master", "reduced")
+    assert "lies below no top sector" in beside.notes[0]
+
+
+@pytest.mark.parametrize("symmetries", [False, True])
+@pytest.mark.parametrize(
+    ("lines", "top", "target"),
+    [
+        ("[k, m], [l, m], [k+l+p, m], [k+p, 0], [l+p, 0], [k*n, 0], [l*n, 0]", 7, "[0,1,1,0,0,-1,0]"),
+        ("[l-k-p+n, m], [l+p+n, m], [k, m], [l-k-p, m], [l-p, m], [k-p-n, 0], [l-p+n, m]", 121, "[1,-2,-1,1,1,1,1]"),
+    ],
+    ids=["a numerator that maps to zero", "rules that differ by a relation"],
+)
+def test_results_with_a_null_vector_are_certified(lines, top, target, symmetries, tmp_path):
+    topology = two_loops(lines, [top], "p, n", "[[p, p], m], [[n, n], 0], [[p, n], 0]")
+    options = api.Options(strategy="exact", symmetries=symmetries)
+    result = api.reduce(topology, api.parse_targets(target, topology), options)
+    api.certificate(topology, result, options, tmp_path / "proof")
+    assert api.verify(tmp_path / "proof").valid
