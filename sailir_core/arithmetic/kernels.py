@@ -17,6 +17,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite.binding import parse_assembly
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.registry import CPUDispatcher
@@ -87,12 +88,20 @@ class _Cache(NullCache):
 
     def save_overload(self, signature: Signature, result: Any) -> None:
         if not result.library.has_dynamic_globals:  # Their addresses hold in this process only.
-            # Each function that was inlined leaves an environment. Loading the unused ones would import much of Numba.
-            (*parts, environments), code = result._reduce(), result.library.get_llvm_str()
-            used = [environment for environment in environments if code.count(environment.env_name) > 1]
-            content, name = dumps((*parts, used)), self.name(signature, result.codegen)
+            content, name = dumps(_to_load(result)), self.name(signature, result.codegen)
             with suppress(OSError):
                 write_atomically(folders()[-1] / name, sha256(content).digest() + content)
+
+
+def _to_load(result: Any) -> tuple[Any, ...]:
+    """What Numba would store, less two things that are slow to load and that a call from Python does not need."""
+    (name, kind, (machine_code, _)), *parts, environments = result._reduce()
+    # The bitcode serves for linking, and to look the entry point up. Other kernels link to the `_Callee`.
+    bitcode = parse_assembly(f'define void @"{result.fndesc.llvm_cpython_wrapper_name}"() {{ ret void }}').as_bitcode()
+    # Each inlined function leaves an environment, which imports its module.
+    code = result.library.get_llvm_str()
+    used = [environment for environment in environments if code.count(environment.env_name) > 1]
+    return (name, kind, (machine_code, bitcode)), *parts, used
 
 
 def _layout(kind: Any) -> Any:
