@@ -50,7 +50,7 @@ def main() -> None:
                 stats = result["stats"]
                 plans = stats["plans_from_model"] + stats["plans_from_exact"]
                 cells = [case, name, f"{seconds:.1f}", f"{stats['episodes']:,}", f"{plans:,}"]
-                cells += [f"{stats['plans_from_model'] / plans:.1%}", str(stats["peak_mb"])]
+                cells += [f"{stats['plans_from_model'] / max(plans, 1):.1%}", str(stats["peak_mb"])]
                 print("|", " | ".join(cells), "|", flush=True)
 
 

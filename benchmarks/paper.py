@@ -43,7 +43,9 @@ SOURCES = {"Kira (quoted)": "#888888", "SAILIR paper (quoted)": "#d95f02", "beam
 
 def run(indices: tuple[int, ...], *options: object) -> dict:
     target = f"trianglebox[{','.join(map(str, indices))}]"
-    return sailir(FAMILY, target, "--at", PAPER_POINT, "--prime", PRIME, "--no-symmetries", "--quiet", *options)
+    before = sum(os.times()[2:4])
+    result = sailir(FAMILY, target, "--at", PAPER_POINT, "--prime", PRIME, "--no-symmetries", "--quiet", *options)
+    return result | {"cpu": sum(os.times()[2:4]) - before}  # of the whole process, and of its workers
 
 
 def row(*cells: object) -> str:
@@ -54,12 +56,11 @@ def row(*cells: object) -> str:
 
 def published(indices: tuple[int, ...], *options: object) -> str:
     """The row of the published method, which must give the default strategy's answer."""
-    expected, before = run(indices)["reductions"], sum(os.times()[2:4])
     result = run(indices, "--strategy", "paper", *options)
-    assert result["reductions"] == expected
+    assert result["reductions"] == run(indices)["reductions"]
     jobs, fallbacks, hits, steps, ideal, megabytes = map(json.loads, re.findall(r"[\d.]*\d", result["notes"][-1]))
-    quoted, seconds = QUOTED[indices], (round(sum(os.times()[2:4]) - before), round(result["stats"]["seconds"]))
-    counts = quoted[4], jobs, fallbacks, quoted[5], hits, quoted[6], steps
+    quoted, seconds = QUOTED[indices], (round(result["cpu"]), round(result["stats"]["seconds"]))
+    counts = quoted[4], jobs, quoted[5], hits, quoted[6], steps, fallbacks
     return row(sum(indices[:-1]), -indices[-1], *counts, ideal, megabytes, *seconds)
 
 
@@ -86,28 +87,16 @@ def main() -> None:
     arguments.output.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory() as home:
         os.environ["SAILIR_HOME"] = home
-        run((2, 0, 2, 0, 1, 1, 0))  # compiles the kernels
-        names = ["Kira s", "Paper s", "Kira MB", "Paper MB", "Paper jobs"]
-        lines = [
-            row(
-                "r",
-                "s",
-                "Integral",
-                *(f"{name} (quoted)" for name in names),
-                "s",
-                "MB",
-                "Episodes",
-                "Plans",
-                "From the model",
-            )
-        ]
+        run((2, 0, 2, 0, 1, 1, 0), "--strategy", "beam")  # compiles the kernels
+        names = [f"{name} (quoted)" for name in ("Kira s", "Paper s", "Kira MB", "Paper MB", "Paper jobs")]
+        lines = [row("r", "s", "Integral", *names, "CPU s", "MB", "Episodes", "Plans", "From the model")]
         lines.append(row(*["---"] * 13))
         results, seconds, megabytes = {}, {}, {}
         for indices, quoted in QUOTED.items():
             results[indices] = run(indices, "--strategy", "beam", "--fresh-book", "--threads", 1)
-            stats = results[indices]["stats"]
-            seconds[indices], megabytes[indices] = (*quoted[:2], stats["seconds"]), (*quoted[2:4], stats["peak_mb"])
-            ours = round(stats["seconds"], 1), stats["peak_mb"], stats["episodes"]
+            stats, cpu = results[indices]["stats"], results[indices]["cpu"]
+            seconds[indices], megabytes[indices] = (*quoted[:2], cpu), (*quoted[2:4], stats["peak_mb"])
+            ours = round(cpu, 1), stats["peak_mb"], stats["episodes"]
             plans = stats["plans_from_model"] + stats["plans_from_exact"]
             lines.append(
                 row(
@@ -126,16 +115,9 @@ def main() -> None:
         )
         if arguments.paper is not None:
             print()
-            names = [
-                "Jobs (quoted)",
-                "Jobs",
-                "Ended exactly",
-                "Cache hits (quoted)",
-                "Cache hits",
-                "Steps (quoted)",
-                "Steps",
-            ]
-            lines += ["", row("r", "s", *names, "Ideal s", "MB", "CPU s", "Wall s"), row(*["---"] * 13)]
+            names = [f"{name}{source}" for name in ("Jobs", "Cache hits", "Steps") for source in (" (quoted)", "")]
+            lines += ["", row("r", "s", *names, "Ended exactly", "Ideal s", "MB", "CPU s", "Wall s")]
+            lines.append(row(*["---"] * 13))
             model = ["--model", arguments.model] if arguments.model else []
             for indices in [list(QUOTED)[number - 1] for number in arguments.paper] or QUOTED:
                 lines.append(published(indices, "--threads", arguments.threads, *model))
