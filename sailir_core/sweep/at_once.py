@@ -65,7 +65,7 @@ class AtOnce:
             self._show(family, rules, registers, batch.indices)
         if proof:
             weights = proof.applied(nodes[: len(proof.roots)], registers, self._moduli)
-            return outcome._replace(written=[proof.leaves, weights[len(proof.roots) :, 1:]])
+            return outcome._replace(written=[proof.leaves.copy(), weights[len(proof.roots) :, 1:].copy()])
         return outcome
 
     def _show(self, family: Family, rules: Rules, registers: tuple[np.ndarray, np.ndarray], given: np.ndarray) -> None:

@@ -29,6 +29,7 @@ BYTES_PER_INTEGRAL = 10_000  # while a layer is solved or mapped
 # Episodes share their plans among all patterns of dots, and each layer has its own work. Plans cost more as the
 # identities grow: about one layer's work for this many terms.
 TERMS_PER_LAYER = 25
+TAPE_LAYERS = 30  # are solved in any family if the rules will be replayed, since they leave fewer than episodes
 
 
 class SectorPasses:
@@ -77,7 +78,8 @@ class SectorPasses:
         return rank <= MAX_EXCESS and integrals * BYTES_PER_INTEGRAL <= self.session.memory_of_thread
 
     def _are_few(self, layers: int) -> bool:
-        return layers * TERMS_PER_LAYER <= len(terms_of(self.family).up) * self.session.replays**0.5
+        is_worth_a_tape = self.session.replays > 1 and layers <= TAPE_LAYERS
+        return is_worth_a_tape or layers * TERMS_PER_LAYER <= len(terms_of(self.family).up)
 
     def _weighted(self, order: Order) -> None:
         self._episodes(order, self._floor(order))
