@@ -50,8 +50,13 @@ def reduce_system(system: UserSystem, targets: Sequence[Target], options: Option
         if len(set(map(str, position))) < len(position):
             raise InputError("the equations and the preferred masters hold different combinations with one name")
         reductions = tuple(_reduction(target, terms, position) for target, terms in zip(targets, solved, strict=True))
+        for name in sorted(problem.unused):
+            problem.monitor.note(
+                f"No equation holds {name}, so its value changes nothing. They may be for another one."
+            )
+        at = {name: value for name, value in problem.at.items() if options.prime or name not in problem.unused}
         notes, stats = tuple(problem.monitor.notes), problem.monitor.stats()
-        return Result(tuple(position), reductions, problem.at, options.prime, (), notes, None, stats)
+        return Result(tuple(position), reductions, at, options.prime, (), notes, None, stats)
 
     return run_system(work, system, targets, options, watch)
 

@@ -59,7 +59,10 @@ class SystemProblem:
         names = {t: t if isinstance(t, Integral) else Integral("", (n,)) for n, t in enumerate([*preferred, *targets])}
         minus = self.kinematics.field(-1)
         definitions = [dict(t.terms) | {name: minus} for t, name in names.items() if isinstance(t, Sum)]
-        equations = system.equations.extended(definitions, names.values()).substituted(at)
+        equations = system.equations.extended(definitions, names.values())
+        held = (name for name in at if any(factor.derivative(name) for factor in equations.factors))
+        self.unused = at.keys() - {*held, self.kinematics.unit}  # The equations may have been written at other values.
+        equations = equations.substituted(at)
         lowest = dict.fromkeys([*(names[master] for master in preferred), *sorted(system.basis, key=system.key)])
         others = [integral for integral in equations.integrals if integral not in lowest]
         order = [

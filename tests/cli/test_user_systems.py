@@ -41,6 +41,16 @@ def test_what_a_job_writes_gives_the_same_rules_when_read_back(kira, copied, tmp
     assert theirs == ours
 
 
+def test_an_export_names_no_value_that_the_equations_do_not_hold(kira, copied):
+    folder = copied(api.examples()["bubble"])
+    kira(
+        folder, "jobs.yaml", "-sm2=2", files={"jobs.yaml": jobs(reducing("run_initiate: input")), "list": "bubble[3,0]"}
+    )
+    run = kira(folder, "jobs.yaml", "-sm2=3", files=solving("{files: [input_kira/bubble], config: true}"))
+    assert "No equation holds m2" in run.out + run.err
+    assert "m2=3" not in (folder / "results" / "bubble" / "kira_list.m").read_text()
+
+
 def test_the_equations_alone_lead_to_the_same_masters(kira, copied):
     folder = copied(api.examples()["doublebox"])
     kira(folder, files={"jobs.yaml": jobs(reducing("run_initiate: input"), MATH), "list": TARGETS})
