@@ -191,13 +191,13 @@ def test_the_masters_that_successive_jobs_keep_add_up_in_a_later_export(kira, bu
 
 
 def test_a_value_that_relations_put_into_the_family_cannot_be_derived_by(sailir, kira, bubble):
-    kira(bubble, "--version", files=job_with("extra_relations: relation", relation=RELATION))
+    kira(bubble, "--help", files=job_with("extra_relations: relation", relation=RELATION))
     assert "cannot derive by m2" in sailir("derive", "jobs.yaml", "--by", "m2", "--at", "m2=1").err
     assert "bubble[1,0] * ((d-2)/(2*m2))" in sailir("derive", "jobs.yaml", "--by", "m2", "--at", "s=1").out
 
 
 def test_no_certificate_is_begun_for_a_job_with_relations(sailir, kira, bubble):
-    kira(bubble, "--version", files=job_with("extra_relations: relation", relation=RELATION))
+    kira(bubble, "--help", files=job_with("extra_relations: relation", relation=RELATION))
     assert "no certificate can prove" in sailir("reduce", "jobs.yaml", "--certificate", "proof").err
     assert not (bubble / "results").exists()
 

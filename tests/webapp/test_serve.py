@@ -220,6 +220,8 @@ def test_workers_that_share_no_folder_with_the_site(tmp_path_factory, expected):
                 guided = site.submit(**BOX | {"strategy": "guided"})
                 assert is_right(site.answer(guided))
                 assert site.ended(guided)["summary"]["stats"]["plans_from_model"] > 0
+                dotted = BOX | {"targets": "box[4,3,4,3]", "at": "d=41/7,s=3,t=17"}  # needs plans for its dots
+                assert site.ended(site.submit(**dotted))["summary"]["stats"]["plans_from_exact"] > 0
                 lost, _ = frozen(site, near)
                 for process in [psutil.Process(near.process.pid), *near.descendants()]:
                     process.kill()
@@ -228,7 +230,7 @@ def test_workers_that_share_no_folder_with_the_site(tmp_path_factory, expected):
             with Command(tmp_path_factory.mktemp("far"), "worker", HOME=site.log / "home", **urls):
                 assert site.answer(lost) == expected
                 assert is_right(site.answer(site.submit(**BOX | {"targets": "box[2,1,1,1] box[1,1,1,1]"}, workers=2)))
-                stats = site.ended(site.submit(**BOX))["summary"]["stats"]
+                stats = site.ended(site.submit(**dotted))["summary"]["stats"]
                 assert stats["plans_from_book"] > 0 == stats["plans_from_exact"]
                 events, _ = site.watch(lost)
                 assert len({event["worker"] for event in events if event["type"] == "start"}) == 2
