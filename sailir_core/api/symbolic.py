@@ -27,6 +27,8 @@ from sailir_core.tape import tape as arrays
 if TYPE_CHECKING:
     from sympy import Expr
 
+POINTS_EXPECTED = 10_000
+
 
 def to_sympy(result: Result) -> "dict[Target, dict[Target, Expr]]":
     """Each target's coefficients by master. Targets that failed are left out."""
@@ -125,7 +127,7 @@ def record_tape(
 
     def work(problem: Problem) -> Tape:
         try:
-            found = persistently(lambda seed: confirmed(problem, field, fixed, seed))
+            found = persistently(lambda seed: confirmed(problem, field, fixed, POINTS_EXPECTED, seed))
         except Singular:
             raise Pole(f"a step divides by zero at {point_text(at)}; leave a symbol open, or use `reduce`") from None
         masters = problem.basis.ordered({master for own in found.terms for master in own or ()})

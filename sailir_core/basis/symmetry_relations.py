@@ -3,14 +3,14 @@
 Those are a sector's symmetries with itself, and renamings onto another sector that no momentum map carries out.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 
 from sailir_core.arithmetic.elimination import Elimination, Modular
 from sailir_core.basis.relations import Relation
 from sailir_core.family.family import Topology
 from sailir_core.family.integral import Integral, level, rank_of
-from sailir_core.family.momentum_maps import momentum_map
+from sailir_core.family.momentum_maps import MomentumMap, momentum_map
 from sailir_core.family.renamings import Renaming
 from sailir_core.family.symmetries import Place
 from sailir_core.sweep.session import Session
@@ -18,17 +18,14 @@ from sailir_core.sweep.sums import reduce_sums
 
 
 def symmetry_relations(session: Session, topology: Topology, holders: Mapping[Place, list[Renaming]]) -> list[Relation]:
-    field, relations, plain = topology.kinematics.field, [], dict[Place, list[Renaming]]()
+    field, relations, plain = topology.kinematics.field, list[Relation](), dict[Place, list[Renaming]]()
     for place, renamings in holders.items():
         masters = [Integral(place[0].name, indices) for indices in session.plans.masters(*place)]
         for renaming in renamings:
             if not (symmetry := any(master.rank for master in masters) and momentum_map(renaming)):
                 plain.setdefault(place, []).append(renaming)
                 continue
-            for master in masters:
-                terms = {integral: -factor for integral, factor in symmetry(master.indices).items()}
-                if terms != {master: -1}:
-                    relations.append(Relation({master: field(1) + terms.pop(master, 0), **terms}, symmetry))
+            relations += _mapping(symmetry, masters)
     return relations + [
         Relation({integral: field(1), renaming(integral.indices): -renaming.factor(integral.indices)}, renaming)
         for place, spanning in _spanning(session, topology, [*plain]).items()
@@ -36,6 +33,23 @@ def symmetry_relations(session: Session, topology: Topology, holders: Mapping[Pl
         for integral in spanning
         if renaming(integral.indices) != integral
     ]
+
+
+def map_relations(session: Session, some: Iterable[Place]) -> list[Relation]:
+    """What a sweep does to the masters of those among some sectors that it maps."""
+    relations = list[Relation]()
+    for family, sector in some:
+        if symmetry := session.symmetries.onto(family, sector):
+            relations += _mapping(symmetry, [Integral(family.name, m) for m in session.plans.masters(family, sector)])
+    return relations
+
+
+def _mapping(symmetry: MomentumMap, integrals: list[Integral]) -> Iterator[Relation]:
+    one = symmetry.renaming.source.kinematics.field(1)
+    for integral in integrals:
+        terms = {image: -factor for image, factor in symmetry(integral.indices).items()}
+        if terms != {integral: -1}:
+            yield Relation({integral: one + terms.pop(integral, 0), **terms}, symmetry)
 
 
 def _spanning(session: Session, topology: Topology, holders: list[Place]) -> dict[Place, list[Integral]]:

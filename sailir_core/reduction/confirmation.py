@@ -34,14 +34,14 @@ class Confirmed(NamedTuple):
     fingerprint: int  # of the coefficients, whichever plans found them
 
 
-def confirmed(problem: Problem, field: Field, fixed: Mapping[str, Rational], seed: int) -> Confirmed:
+def confirmed(problem: Problem, field: Field, fixed: Mapping[str, Rational], points: int, seed: int) -> Confirmed:
     """With some symbols replaced by functions of the field's others. Raises Singular if a step then divides by zero."""
     names = [name for name in field.symbols if name not in fixed]
     symbols = {s: fixed[s] if s in fixed else field.symbol(s) for s in problem.topology.kinematics.field.symbols}
     probe, witness = (Point.drawn(field.symbols, CHECK_BITS, (problem.seed, fixed, seed, n)) for n in range(2))
     problem.session = problem.session._replace(replays=TAPE_REPLAYS)  # The check too then needs no further plans.
     try:
-        tape, keys, values = problem_tape(problem, _placed(symbols, probe))
+        tape, keys, values = problem_tape(problem, _placed(symbols, probe), points)
         swept = problem.solve(_placed(symbols, witness))
     except ZeroDivisionError as error:
         raise Singular from error

@@ -73,10 +73,10 @@ def _limits(problem: Problem, at: Mapping[str, Fraction], slopes: Mapping[str, i
 
 def _along(problem: Problem, field: Field, fixed: Mapping[str, Rational]) -> Sequence[dict[Target, Factored] | None]:
     """The coefficients with some symbols replaced by functions of the field's others."""
-    dimensions = problem.topology.kinematics.dimensions
+    dimensions, points = problem.topology.kinematics.dimensions, 200 * 3 ** (len(field.symbols) - len(fixed))
 
     def attempt(seed: int) -> list[dict[Target, Factored] | None]:
-        _, box, names, terms, witness, expected, fingerprint = confirmed(problem, field, fixed, seed)
+        _, box, names, terms, witness, expected, fingerprint = confirmed(problem, field, fixed, points, seed)
         functions = []
         if len(box):
             with Sampler(

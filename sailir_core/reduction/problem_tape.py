@@ -9,6 +9,7 @@ from sailir_core.arithmetic.lanes import Integers
 from sailir_core.arithmetic.rational import Point
 from sailir_core.basis.relations import BasisChange, Master, Relation, name_of
 from sailir_core.family.integral import Integral, Target
+from sailir_core.reduction.laporta_tape import laporta_rules
 from sailir_core.reduction.problem import Problem
 from sailir_core.sweep.passes import Record
 from sailir_core.sweep.recording import Recording
@@ -17,6 +18,10 @@ from sailir_core.tape.recorder import Recorder, Row
 from sailir_core.tape.replay import Replay
 from sailir_core.tape.tape import Tape
 
+# Looking for a Laporta tape takes, per term of its system, a quarter of the time of this many steps at one point.
+# That tape has about a fifth as many steps as the system has terms.
+STEPS_PER_TERM, MAX_TERMS_PER_STEP = 64_000, 2
+
 
 class LabelledTape(NamedTuple):
     tape: Tape
@@ -24,12 +29,17 @@ class LabelledTape(NamedTuple):
     values: list[int]  # of each at the point of the recording, where those that are zero count as no coefficients
 
 
-def problem_tape(problem: Problem, point: Point) -> LabelledTape:
-    """It is recorded at a typical point. If it is special, raises ArithmeticError."""
+def problem_tape(problem: Problem, point: Point, points: int) -> LabelledTape:
+    """For about that many points, of which this one is typical. If it is special, raises ArithmeticError."""
     recording, recorder = Recording(problem.session, point), Recorder(point.prime)
     sums = [*problem.sums, *(relation.terms for relation in problem.relations)]
     roots, relations = np.split(recording.sweep(problem.topology, sums, Record.CIRCUITS), [len(problem.sums)])
-    entries, rules, masters = _change_of_basis(problem, recording, recorder, relations)
+    most_terms = int(recording.steps * min(points / STEPS_PER_TERM, MAX_TERMS_PER_STEP))
+    if shorter := laporta_rules(problem, recording, roots, relations, most_terms):
+        (recording, recorder, rules, masters), entries = shorter, np.empty((2, 0), np.int64)
+        roots = recording.add_sums(problem.sums)
+    else:
+        entries, rules, masters = _change_of_basis(problem, recording, recorder, relations)
     graph, field = recording.graph, problem.topology.kinematics.field
     elimination, outputs, block = recorder.finish(rules, len(recording.functions))
     solved, leaves = list(graph.stored([block])), np.array([*masters], np.int64)

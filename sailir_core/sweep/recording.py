@@ -53,6 +53,7 @@ class Recording:
         self.graph, self.functions = Graph(session.memory, session.monitor.check), list[Rational]()
         self.nodes: dict[Integral, int] = {}  # of those that were asked for
         self.masters: dict[Integral, int] = {}  # and of the integrals that no plan lowers
+        self.steps = 0  # that the recurrences take, at one point
         self._spill, self._inputs = Spill(session.memory // 16), dict[Rational, int]()
 
     def sweep(self, topology: Topology, sums: Sequence[Combination], record: Record) -> Integers:
@@ -79,11 +80,12 @@ class Recording:
             own[block.nodes] = self.graph.new_nodes(len(block.nodes))
             nodes[made.senders], known = own[made.arrivals], len(self.graph.recurrences)
             symmetry = made.method == Method.SYMMETRY and self.session.symmetries.onto(family, made.sector)
-            for rows, *rest in made.recurrences:
+            for uses, (rows, *rest) in zip(np.bincount(block.recurrences), made.recurrences, strict=False):
                 inputs = self._numbered(terms_of_map(symmetry).factors) if symmetry else inputs_of(family)
                 rows, loads = rows.copy(), rows[:, 1] == LOAD
                 rows[loads, 0] = inputs[rows[loads, 0]]
                 self.graph.recurrences.append(self._spill.put(rows, *rest))
+                self.steps += len(rows) * (int(uses) if made.method == Method.EPISODES else 1)
             yield block._replace(
                 nodes=own[block.nodes], recurrences=block.recurrences + known, children=own[block.children]
             )

@@ -105,6 +105,15 @@ def reads_indices(rows: np.ndarray) -> bool:
     return bool((rows[rows[:, 1] == LOAD, 2] < MAX_LINES).any())
 
 
+@lean
+def flag_needed(steps: np.ndarray, live: np.ndarray, needed: np.ndarray) -> None:
+    """Flags the steps that lead to the registers flagged in `live`, which it overwrites."""
+    for number in range(len(steps) - 1, -1, -1):
+        needed[number], live[steps[number, RESULT]] = live[steps[number, RESULT]], False
+        for place in range(OPERAND, OPERAND + _REGISTERS_READ[steps[number, KIND]] * needed[number]):
+            live[steps[number, place]] = True
+
+
 def new_registers(count: int, circuits: int = 1) -> Residues:
     """That many for each of some circuits, with the constants in place."""
     held = new_rows(count * circuits)

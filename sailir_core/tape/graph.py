@@ -16,7 +16,18 @@ from sailir_core.arithmetic.kernels import lean
 from sailir_core.arithmetic.lanes import Integers, bit_count
 from sailir_core.arithmetic.montgomery import Modulus, add, mul
 from sailir_core.family.integral import MAX_LINES
-from sailir_core.tape.circuit import INVERSE, KIND, LOADS, MINUS_ONE, OPERAND, RESULT, assemble, by_depth, reads_indices
+from sailir_core.tape.circuit import (
+    INVERSE,
+    KIND,
+    LOADS,
+    MINUS_ONE,
+    OPERAND,
+    RESULT,
+    assemble,
+    by_depth,
+    flag_needed,
+    reads_indices,
+)
 from sailir_core.tape.spill import Spill, Stored
 
 SUM = -1  # in place of a recurrence: the factors are inputs
@@ -59,6 +70,17 @@ class Assembled(NamedTuple):
     registers: int  # the most that any other needs
     shared_registers: int
     inputs: int  # They read only that many.
+
+    def only_for(self, wanted: np.ndarray) -> "Assembled":
+        """With shared recurrences cut down to the outputs flagged in `wanted`, which is like `places`."""
+        needed = np.ones(len(self.steps), np.bool_)
+        for number in np.flatnonzero(self.shared[:-1]):
+            own, outputs = slice(*self.starts[number : number + 2]), slice(*self.firsts[number : number + 2])
+            live = np.zeros(self.shared_registers, np.bool_)
+            live[self.places[outputs][wanted[outputs]]] = True
+            flag_needed(self.steps[own], live, needed[own])
+        kept = np.flatnonzero(needed)
+        return self._replace(steps=self.steps.take(kept, 0), starts=np.searchsorted(kept, self.starts))
 
 
 class Recurrences(list[Stored]):

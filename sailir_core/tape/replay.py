@@ -69,8 +69,8 @@ class Replay:
         if not len(self):
             return lambda points: points[:0]
         with self.graph.lock:
-            schedules, size, outputs, source = self._scheduled
-        circuits, evaluate_inputs = self.graph.recurrences.assembled, source.evaluator(prime)
+            schedules, size, outputs, source, circuits = self._scheduled
+        evaluate_inputs = source.evaluator(prime)
         values, held = new_rows(size), new_registers(circuits.registers, GROUP)
         values[ONE], shared = 1, new_registers(circuits.shared_registers)
 
@@ -87,8 +87,8 @@ class Replay:
         return evaluate
 
     @cached_property
-    def _scheduled(self) -> tuple[list[Stored], int, Integers, BlackBox]:
-        """The schedules, how many slots they use, each function's slot, and the inputs that they read."""
+    def _scheduled(self) -> tuple[list[Stored], int, Integers, BlackBox, Assembled]:
+        """The schedules, how many slots they use, each function's slot, and the inputs and circuits that they read."""
         ways = [(True, self.leaves, self.roots), (False, self.roots, self.leaves)]
         # Counting the work of a way with far more columns would take longer than it could save.
         few_roots = len(np.unique(self.roots)) <= 2 * len(np.unique(self.leaves))
@@ -107,12 +107,14 @@ class Replay:
         flow.uses[starts] += 1
         slots = Slots(firsts, taken, np.empty_like(taken), np.array([0, ONE + 1]))
         spill, inputs, schedules = Spill(self.graph.memory // 8), np.cumsum(flow.read) - 1, []
+        circuits = self.graph.recurrences.assembled
+        wanted = np.zeros(len(circuits.places), np.bool_)
         for block in self.graph.walk(flow.upward):
-            kept, edges, moves = _schedule(block, flow, slots, self.graph.recurrences.assembled, inputs)
+            kept, edges, moves = _schedule(block, flow, slots, circuits, inputs, wanted)
             if len(kept):
                 schedules.append(spill.put(block.recurrences[kept], block.indices[kept], edges, moves))
         read = self.inputs.select(np.flatnonzero(flow.read))
-        return schedules, int(slots.counts[1]), taken[numbers(ends, columns)], read
+        return schedules, int(slots.counts[1]), taken[numbers(ends, columns)], read, circuits.only_for(wanted)
 
     def _flow(self, upward: bool, starts: Integers, ends: Integers) -> tuple[int, Flow, Integers, Integers]:
         """The number of moves from these starts to these ends, and what they need."""
@@ -142,11 +144,12 @@ def _count(block: Block, flow: Flow, marks: bool) -> int:
 
 @kernel
 def _schedule(
-    block: Block, flow: Flow, slots: Slots, circuits: Assembled, inputs: Integers
+    block: Block, flow: Flow, slots: Slots, circuits: Assembled, inputs: Integers, wanted: np.ndarray
 ) -> tuple[Integers, Integers, np.ndarray]:
     """The numbers of the rules that matter, the starts of their moves, and the moves.
 
-    `inputs` renumbers those that are read. It changes `slots` and the uses, so blocks must come in the flow's order.
+    `inputs` renumbers those that are read, and it flags in `wanted` the circuits' outputs that are.
+    It changes `slots` and the uses, so blocks must come in the flow's order.
     """
     rules, live, one = len(block.nodes), flow.live, np.uint64(1)
     firsts, taken, free, counts = slots
@@ -176,6 +179,8 @@ def _schedule(
                     moves[made, SOURCE] = taken[firsts[source, word] + bit_count(live[source, word] & lower)]
                     made += 1
             if made > before:
+                if recurrence != SUM:
+                    wanted[circuits.firsts[recurrence] + number] = True
                 flow.uses[source] -= 1
                 if not flow.uses[source]:
                     for value in range(firsts[source, 0], firsts[source, -1] + bit_count(live[source, -1])):

@@ -7,6 +7,7 @@ from sailir_core import api
 from sailir_core.api.reducing import run
 from sailir_core.arithmetic.rational import Point, prime_below
 from sailir_core.reduction import confirmation
+from sailir_core.reduction.laporta_tape import laporta_rules
 from sailir_core.reduction.problem_tape import problem_tape
 from sailir_core.tape import graph
 from sailir_core.tape.black_box import values_at
@@ -32,6 +33,13 @@ def problem_of(targets, preferred=(), topology=DOUBLEBOX):
     return run(lambda problem: problem, topology, targets, api.Options(strategy="exact", preferred=preferred), None)
 
 
+@pytest.fixture
+def laporta(monkeypatch):
+    monkeypatch.setattr(
+        "sailir_core.reduction.problem_tape.laporta_rules", lambda *given: laporta_rules(*given[:4], 10**7)
+    )
+
+
 def assert_replays(problem, tape, keys, folder):
     swept = {(n, m): value for n, terms in enumerate(problem.solve(REPLAYED)) for m, value in terms.items()}
     values = values_at(tape.box, FIELD.symbols, REPLAYED)
@@ -47,20 +55,35 @@ def assert_replays(problem, tape, keys, folder):
 @pytest.mark.parametrize("preferred", [(), PREFERRED], ids=["plain", "preferred"])
 def test_a_tape_gives_what_a_sweep_does_at_another_prime_and_point(targets, preferred, tmp_path):
     problem = problem_of(targets, preferred)
-    assert_replays(problem, *problem_tape(problem, RECORDED)[:2], tmp_path)
+    assert_replays(problem, *problem_tape(problem, RECORDED, points=0)[:2], tmp_path)
+
+
+@pytest.mark.parametrize("targets", [[TOP], [AMPLITUDE, ZERO, DOTTED], MANY], ids=["one", "sum", "many"])
+@pytest.mark.parametrize("preferred", [(), PREFERRED], ids=["plain", "preferred"])
+def test_so_does_a_laporta_tape(targets, preferred, laporta, tmp_path):
+    problem = problem_of(targets, preferred)
+    tape, keys, _ = problem_tape(problem, RECORDED, points=0)
+    assert not tape.graph.recurrences
+    assert_replays(problem, tape, keys, tmp_path)
+
+
+def test_a_laporta_tape_spans_families(shared, laporta):
+    topology = api.load_family(shared / "public" / "kira_prop2L")
+    problem = problem_of([api.Integral(name, (1, 2, 1, 1, 1)) for name in topology.families], topology=topology)
+    assert not confirmation.confirmed(problem, topology.kinematics.field, {}, 0, 0).tape.graph.recurrences
 
 
 def test_so_does_a_tape_of_episodes(tmp_path):
     problem = problem_of([AMPLITUDE, *MANY], PREFERRED)
     problem.session = problem.session._replace(solves=False)
-    assert_replays(problem, *problem_tape(problem, RECORDED)[:2], tmp_path)
+    assert_replays(problem, *problem_tape(problem, RECORDED, points=0)[:2], tmp_path)
 
 
 def test_a_tape_in_many_blocks_on_disk(monkeypatch, tmp_path):
     monkeypatch.setattr(graph, "BLOCK_EDGES", 50)
     problem = problem_of([AMPLITUDE, *MANY], PREFERRED)
     problem.session = problem.session._replace(memory=8000)
-    tape, keys, _ = problem_tape(problem, RECORDED)
+    tape, keys, _ = problem_tape(problem, RECORDED, points=0)
     assert len(tape.graph.blocks) > 20
     assert_replays(problem, tape, keys, tmp_path)
 
@@ -70,8 +93,8 @@ def test_a_faulty_recording_is_caught_and_made_again(fault, monkeypatch):
     options = api.Options(strategy="exact")
     right, recordings = api.reduce(DOUBLEBOX, [TOP], options), []
 
-    def faulty(problem, point):
-        tape, keys, values = problem_tape(problem, point)
+    def faulty(problem, point, points):
+        tape, keys, values = problem_tape(problem, point, 0)
         recordings.append(point)
         if len(recordings) > faults:
             return tape, keys, values
