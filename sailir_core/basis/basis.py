@@ -99,9 +99,8 @@ class Basis:
         reached = set(self.symmetries.reached(self._tops))
         while True:
             kept = {r: pivot for r, pivot in self._pivots.items() if places(self.topology, [pivot])[0] in reached}
-            if not (new := {*places(self.topology, (i for relation in kept for i in relation.terms))} - reached):
-                return kept
-            if not (new := {*self.symmetries.reached(new)} - reached):
+            met = {*places(self.topology, (i for relation in kept for i in relation.terms))}
+            if not (new := {*self.symmetries.reached(met - reached)} - reached):
                 return kept
             reached |= new
 

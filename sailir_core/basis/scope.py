@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from sailir_core.family.family import Family, per_family
+from sailir_core.family.family import Family
 from sailir_core.family.pinches import is_regular, regular_below
 from sailir_core.family.renamings import Renaming
 from sailir_core.family.sectors import sectors
@@ -47,7 +47,10 @@ class Scope:
 
     def _may_be_magic(self, place: Place) -> bool:
         family, sector = place
-        return any(not zero & ~sector for zero in _dropped(family)) or self._session.plans.may_be_magic(family, sector)
+        # A sector that the user drops relates masters below any higher one.
+        return any(not zero & ~sector for zero in sectors(family).dropped) or self._session.plans.may_be_magic(
+            family, sector
+        )
 
     def _where(self, holds: Callable[[Place], bool], some: list[Place]) -> list[Place]:
         found = []
@@ -58,11 +61,5 @@ class Scope:
         return found
 
 
-@per_family
-def _dropped(family: Family) -> list[int]:
-    """The sectors that are zero only because the user says so. That relates masters below any higher sector."""
-    return [zero for zero in family.zero_sectors if not sectors(family).vanishes(zero)]
-
-
 def _is_seeded_whole(family: Family) -> bool:
-    return family.magic_relations or bool(_dropped(family))
+    return family.magic_relations or bool(sectors(family).dropped)

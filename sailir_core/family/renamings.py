@@ -92,7 +92,7 @@ class Polynomial:
         rows = whole.monomials(sector)
         self._powers, self._marks = whole.powers[rows][:, self.lines].astype(np.uint64), _marks(family)[rows]
         self._coefficients = scaled_coefficients(family)[rows]
-        self._dropped = [zero for zero in family.zero_sectors if not zero & ~sector and not whole.vanishes(zero)]
+        self._dropped = [zero for zero in whole.dropped if not zero & ~sector]
         self._colours = self._refined(np.array([1 + (family.cut >> line & 1) for line in self.lines], np.uint64))
 
     def colours(self) -> frozenset[int]:

@@ -1,7 +1,7 @@
 """Which sectors vanish, read from the Lee-Pomeransky polynomial U + F at the generic point."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 
 import numpy as np
@@ -37,6 +37,11 @@ class Sectors:
         extended = np.column_stack([self.powers[rows], np.ones(len(rows), np.int64)])
         square = extended.T @ extended
         return fmpz_mat(square.tolist()).rank() == fmpz_mat(square[:-1, :-1].tolist()).rank()
+
+    @cached_property
+    def dropped(self) -> list[int]:
+        """The sectors that are zero only because the user says so."""
+        return [zero for zero in self.family.zero_sectors if not self.vanishes(zero)]
 
     def is_zero(self, sector: int) -> bool:
         return sector in self.family.zero_sectors or self.vanishes(sector)

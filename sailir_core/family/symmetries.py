@@ -38,9 +38,7 @@ class Symmetries:
         self.families = [*families]
         self._position = {family: number for number, family in enumerate(self.families)}
         self._kinds = {
-            family: family
-            if family in apart
-            else {mark_of(family, s) for s in family.zero_sectors if not sectors(family).vanishes(s)}
+            family: family if family in apart else {mark_of(family, s) for s in sectors(family).dropped}
             for family in self._position
         }
         self._alike: dict[tuple[bool, np.uint64], list[Place]] = {}  # listed or not, by mark

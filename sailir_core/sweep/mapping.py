@@ -37,8 +37,7 @@ def terms_of_map(symmetry: MomentumMap) -> Terms:
 
 def map_rules(symmetry: MomentumMap, terms: Terms, indices: np.ndarray) -> Rules:
     """For distinct integrals. A node is the powers that are still to be replaced, and the image's indices so far."""
-    image, size = symmetry.renaming.image, indices.shape[1]
-    sector = sum(1 << new for _, new in symmetry.renaming.lines)
+    (image, sector), size = symmetry.renaming.image_sector, indices.shape[1]
     needed = [new for _, new in symmetry.renaming.lines if sectors(image).vanishes(sector ^ 1 << new)]
     given = np.hstack([abs(indices), np.zeros_like(indices)])
     for old, new in symmetry.renaming.lines:

@@ -15,7 +15,6 @@ from sailir_core.episode.sector import terms_of
 from sailir_core.family.family import Family
 from sailir_core.family.order import Order
 from sailir_core.family.sectors import sectors
-from sailir_core.sweep.session import Session
 
 # Costs count episodes in one sector. They agree to about a factor of two with runs of five two-loop families.
 PLANS = 3  # of a weighted order, for each term in the family's identities
@@ -38,12 +37,11 @@ class OrderSchedule(NamedTuple):
         return [Order.along(size, sector, self.light)]
 
 
-def scheduled(family: Family, indices: np.ndarray, session: Session) -> list[tuple[np.ndarray, OrderSchedule]]:
+def scheduled(family: Family, indices: np.ndarray, replays: float) -> list[tuple[np.ndarray, OrderSchedule]]:
     """Groups of rows, each with its schedule. High powers of different numerators may be cheaper to sweep apart.
 
     An episode counts `replays` times.
     """
-    replays = session.replays
     together = [(np.arange(len(indices), dtype=np.int32), _schedule(family, indices, replays))]
     if together[0][1].cost < PLANS * len(terms_of(family).up):
         return together

@@ -156,7 +156,8 @@ class SectorPasses:
             if sweep.pausing:
                 break
         written = work.block(sweep.record >= Record.CIRCUITS) if sweep.record else []
-        outcome = Outcome(np.concatenate(arrivals), 0, *work.finish(), written)._replace(rows=int(work.counters[ROWS]))
+        left, rest = work.finish()
+        outcome = Outcome(np.concatenate(arrivals), int(work.counters[ROWS]), left, rest, written)
         sweep.close(self.address, Method.EPISODES, np.concatenate(senders), outcome, family)
         self.episodes, self.is_paused = self.episodes + int(work.counters[EPISODES]), bool(work.counters[WAITING])
         if not self.is_paused:

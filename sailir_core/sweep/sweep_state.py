@@ -61,7 +61,7 @@ class SweepState:
         for family, (indices, values) in given.items():
             indices = np.array(indices, np.int8).reshape(-1, family.size)
             hashed.update(repr(self._numbers[family]).encode() + indices.tobytes() + values.tobytes())
-            for rows, schedule in scheduled(family, indices, session):
+            for rows, schedule in scheduled(family, indices, session.replays):
                 self.schedules += [(family, schedule)] * bool(schedule.light)
                 batch = Batch(indices[rows], values[rows], rows + self.rows)
                 batches.append((len(self.schedules) - 1 if schedule.light else None, family, batch))
