@@ -4,12 +4,13 @@ The pool only grows, and all states of the search share it. Keys are those of `e
 residues in Montgomery form. Every seed lies in the sector, and a row holds only the sector's terms from the floor up.
 """
 
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sailir_core.arithmetic.kernels import lean
+from sailir_core.arithmetic.kernels import Kernel, lean
 from sailir_core.arithmetic.montgomery import Modulus, add
 from sailir_core.episode.keys import byte_at, enter, is_inside, obstructs
 from sailir_core.episode.sector import MIDDLE, Sector
@@ -20,6 +21,11 @@ from sailir_core.family.sectors import sectors
 NONE, SUBSECTOR = -1, -2  # in place of a column, row or entry
 MOST_IN_A_SEED = 124  # dots or weighted rank, so that the bytes of its terms' keys cannot overflow
 DIVERGENCE, BY_LOOP, BY_LEG, LORENTZ = range(4)  # the kinds of identity: dk.k, dk.k', dk.p, and all that follow
+PLENTY = 64  # of holders
+ONES = 0x0101010101010101  # in every byte
+
+# For the small kernels of inner loops. To call one with a pool takes longer than to run it.
+inlined: Callable[[Any], Any] = partial(Kernel, _nrt=False, forceinline=True)
 
 
 def record(*fields: str, wide: tuple[str, ...] = ()) -> np.dtype:
@@ -29,7 +35,7 @@ def record(*fields: str, wide: tuple[str, ...] = ()) -> np.dtype:
 # Dots, rank and distance count from the origin. `total` is scratch for `gather`, and is NONE between its uses.
 COLUMN = record(
     *("replacement", "place", "sums", "plays", "steps_since_play"),  # in the state that is marked, and else zero
-    *("dots", "rank", "distance", "lean", "dotted_lines", "numerators", "side_of_origin", "holders"),
+    *("dots", "rank", "distance", "lean", "dotted_lines", "numerators", "side_of_origin", "holders", "scarcity"),
     *("is_master", "is_surrounded", "first_row", "last_entry"),  # `first_row` is the first with this seed
     *("actions", "is_shown", "distance_to_target", "distance_to_played", "turn"),  # as a seed, while a view is made
     wide=("total",),
@@ -113,13 +119,25 @@ def stencil_of(sector: Sector) -> Stencil:
     )
 
 
-@lean
+@inlined
 def distance_between(a: np.ndarray, b: np.ndarray) -> int:
-    """How many steps of an index lie between two keys."""
-    distance = 0
-    for place in range(8 * len(a) - 2):
-        distance += abs(byte_at(a, place) - byte_at(b, place))
-    return distance
+    """How many steps of an index lie between two keys inside the sector. It takes a word's bytes at once."""
+    pairs = 0
+    for word in range(len(a)):
+        gaps = a[word] - (b[word] & 127 * ONES)  # biased, as a key is
+        negative = ~gaps >> 7 & ONES
+        gaps = ((gaps & 127 * ONES ^ 127 * negative) + negative) & (-1 if word + 1 < len(a) else (1 << 48) - 1)
+        pairs += (gaps & 0xFF00FF00FF00FF) + (gaps >> 8 & 0xFF00FF00FF00FF)
+    return pairs * 0x1000100010001 >> 48
+
+
+@inlined
+def is_higher(keys: np.ndarray, a: int, b: int) -> bool:
+    """As `is_above` for two columns, but with no branch to guess."""
+    higher = False
+    for word in range(keys.shape[1]):
+        higher = (keys[a, word] > keys[b, word]) | (keys[a, word] == keys[b, word]) & higher
+    return higher
 
 
 @lean
@@ -146,7 +164,7 @@ def column_of(pool: EquationPool, lines: np.ndarray, key: np.ndarray) -> int:
     return column
 
 
-@lean
+@inlined
 def index_of(key: np.ndarray, lines: np.ndarray, line: int) -> int:
     if line == len(lines):
         return 1
@@ -200,7 +218,7 @@ def add_seed(pool: EquationPool, stencil: Stencil, seed: int) -> int:
     return first
 
 
-@lean
+@inlined
 def is_seed(pool: EquationPool, stencil: Stencil, column: int, shift: int) -> bool:
     """Whether the seed from which a shift leads to a column is within the limits. Its key is left in SCRATCH."""
     extent, here, step, seed = pool.extent[0], pool.columns[column], stencil.shifts[shift], pool.keys[SCRATCH]
@@ -224,7 +242,7 @@ def surround(pool: EquationPool, stencil: Stencil, asked: np.ndarray) -> None:
         pool.columns[column].is_surrounded = True
 
 
-@lean
+@inlined
 def count_holders(pool: EquationPool, stencil: Stencil, column: int) -> None:
     """Counts the equations within the limits that can hold the column, without writing them."""
     holders = 0
@@ -232,4 +250,4 @@ def count_holders(pool: EquationPool, stencil: Stencil, column: int) -> None:
         step = stencil.shifts[shift]
         if is_seed(pool, stencil, column, shift) and index_of(pool.keys[SCRATCH], stencil.lines, step.up):
             holders += step.identities
-    pool.columns[column].holders = holders
+    pool.columns[column].holders, pool.columns[column].scarcity = holders, PLENTY // max(holders, 2)

@@ -16,17 +16,20 @@ from sailir_core.beam.equation_pool import (
     LORENTZ,
     MET,
     NONE,
+    PLENTY,
     REACHED,
     VALID,
     EquationPool,
     Stencil,
     count_holders,
     distance_between,
+    inlined,
+    is_higher,
     surround,
 )
 from sailir_core.beam.search_space import SearchSpace
 from sailir_core.beam.search_state import OFF, ON, States, mark, rewrite, share_of, valid_rows
-from sailir_core.episode.keys import byte_at, is_above
+from sailir_core.episode.keys import byte_at
 
 PLACE = ("dots", "rank", "distance", "lean", "dotted_lines", "numerators", "side_of_origin", "distance_to_target")
 STATE = (
@@ -54,7 +57,6 @@ RECORDS = [np.dtype([(name, np.int16) for name in names]) for names in (STATE, T
 SHOWN_TERMS = 16
 REPLAY_BONUS = 3  # how much less remote an action is if its seed was played before
 LEVELS = 256  # of remoteness
-PLENTY = 64  # of holders
 
 
 class Views(NamedTuple):
@@ -78,11 +80,10 @@ def view(space: SearchSpace, states: States, asked: np.ndarray, limit: int) -> V
     counts, rows = np.empty(size, np.int64), np.empty((size, limit), np.int64)
     overall, terms = np.zeros((size, 1, len(STATE)), np.int16), np.zeros((size, SHOWN_TERMS, len(TERM)), np.int16)
     actions, links = np.zeros((size, limit, len(ACTION)), np.int16), np.zeros((size, limit, SHOWN_TERMS), np.int8)
-    records = [np.ndarray(x.shape[:2], kind, x) for x, kind in zip((overall, terms, actions), RECORDS, strict=True)]
-    surround(space.pool, space.stencil, asked)
-    most = _view(space.pool, space.stencil, states, asked, counts, rows, *records, links)
-    rows = rows[:, :most]
-    return Views(space, states, asked, counts, rows >= 0, rows, overall, terms, actions[:, :most], links[:, :most])
+    records = overall.view(RECORDS[0]), terms.view(RECORDS[1]), actions.view(RECORDS[2])
+    if (most := _view(space.pool, space.stencil, states, asked, counts, rows, *records, links)) < limit:
+        rows, actions, links = rows[:, :most].copy(), actions[:, :most].copy(), links[:, :most]
+    return Views(space, states, asked, counts, rows >= 0, rows, overall, terms, actions, links)
 
 
 @lean
@@ -100,6 +101,7 @@ def _view(
 ) -> int:
     """Fills the arrays of `Views`, with the features as RECORDS. Gives the greatest count."""
     columns, most = pool.columns, 0
+    surround(pool, stencil, asked)
     for number in range(len(asked)):
         state, target = asked[number, 0], asked[number, 1]
         moves, starts, valid = (
@@ -112,15 +114,22 @@ def _view(
         for at in range(count, rows.shape[1]):
             rows[number, at] = NONE
         _of_seeds(pool, moves, target, rows[number, :count])
-        _of_state(overall[number, 0], pool, stencil, len(moves), starts[1] - starts[0], valid)
+        _of_state(overall[number, 0, 0], pool, stencil, len(moves), starts[1] - starts[0], valid)
         for at in range(min(starts[1] - starts[0], SHOWN_TERMS)):
-            out, column = terms[number, at], states.terms[starts[0] + at].column
+            out, column = terms[number, at, 0], states.terms[starts[0] + at].column
             columns[column].distance_to_target = distance_between(pool.keys[column], pool.keys[target])
             _place(out, columns[column])
             out.position, out.uses_in_history = at, columns[column].sums - 1
+        dots = rank = distance = 0
+        for at in range(starts[0], starts[1]):
+            term = columns[states.terms[at].column]
+            dots, rank, distance = dots + term.dots, rank + term.rank, distance + term.distance
+        expression, share = states.terms[starts[0] : starts[1]], share_of(states.terms, starts[0], starts[1], target)
         for at in range(count):
-            out, row = actions[number, at], rows[number, at]
-            _of_result(out, links[number, at], pool, stencil, starts, states.terms, target, row)
+            out, row = actions[number, at, 0], rows[number, at]
+            out.summed_dots, out.summed_rank, out.summed_distance = dots, rank, distance
+            met = pool.lists[MET, : rewrite(pool, starts, states.terms, row)]
+            _of_result(out, links[number, at], pool, stencil, expression, met, target, share)
             _of_equation(out, pool, stencil.identities, target, row)
             _place(out, columns[pool.rows[row].seed])
         _mark(pool, moves, starts, states.terms, valid, OFF)
@@ -152,17 +161,20 @@ def _nearest(pool: EquationPool, valid: int, kept: np.ndarray) -> int:
     rows, remoteness, tally = pool.lists[VALID], pool.lists[MET], pool.lists[REACHED]
     for level in range(LEVELS):
         tally[level] = 0
+    last, nearer, count = LEVELS, 0, 0  # So far, the rows that are kept have this level or are `nearer`.
     for number in range(valid):
         seed = pool.columns[pool.rows[rows[number]].seed]
-        level = 2 * seed.distance + REPLAY_BONUS * (seed.plays == 0)
+        remoteness[number] = level = min(2 * seed.distance + REPLAY_BONUS * (seed.plays == 0), LEVELS - 1)
+        if level >= last:
+            continue
         for at in range(pool.rows[rows[number]].start, pool.rows[rows[number] + 1].start):
             term = pool.columns[pool.entries[at].column]
             level += term.sums + term.replacement == 0
         remoteness[number] = level = min(level, LEVELS - 1)
-        tally[level] += 1
-    last, left, count = 0, min(valid, len(kept)), 0
-    while tally[last] < left:
-        last, left = last + 1, left - tally[last]
+        tally[level], nearer = tally[level] + 1, nearer + (level < last)
+        while nearer >= len(kept):
+            last, nearer = last - 1, nearer - tally[last - 1]
+    left = len(kept) - nearer
     for number in range(valid):
         if remoteness[number] < last or (remoteness[number] == last and left):
             kept[count], count, left = rows[number], count + 1, left - (remoteness[number] == last)
@@ -185,12 +197,12 @@ def _of_seeds(pool: EquationPool, moves: np.ndarray, target: int, rows: np.ndarr
             for at in range(count):
                 other = pool.columns[seeds[at]]
                 gap = seed.distance - other.distance
-                is_later = gap > 0 or (gap == 0 and is_above(keys[column], keys[seeds[at]], keys.shape[1]))
+                is_later = (gap > 0) | (gap == 0) & is_higher(keys, column, seeds[at])
                 seed.turn, other.turn = seed.turn + is_later, other.turn + 1 - is_later
             seeds[count], count = column, count + 1
 
 
-@lean
+@inlined
 def _place(out: Any, column: Any) -> None:
     out.dots, out.rank, out.distance, out.lean = column.dots, column.rank, column.distance, column.lean
     out.dotted_lines, out.numerators = column.dotted_lines, column.numerators
@@ -210,16 +222,14 @@ def _of_state(out: Any, pool: EquationPool, stencil: Stencil, steps: int, obstac
     out.steps, out.obstacles, out.valid_actions = steps, obstacles, valid // 8
 
 
-@lean
+@inlined
 def _of_equation(out: Any, pool: EquationPool, identities: np.ndarray, target: int, row: int) -> None:
     """Fills the features of an action that describe its row as it was written, and the use of its seed."""
-    facts = pool.rows[row]
-    for at in range(facts.start, pool.rows[row + 1].start):
-        term = pool.columns[pool.entries[at].column]
-        out.raw_terms += 1
-        out.raw_unseen += term.sums + term.replacement == 0
-        out.eliminated_terms += term.replacement > 0
-        out.direct += pool.entries[at].column == target
+    facts, stop, unseen, eliminated, direct = pool.rows[row], pool.rows[row + 1].start, 0, 0, 0
+    for entry in pool.entries[facts.start : stop]:
+        term, direct = pool.columns[entry.column], direct + (entry.column == target)
+        unseen, eliminated = unseen + (term.sums + term.replacement == 0), eliminated + (term.replacement > 0)
+    out.raw_terms, out.raw_unseen, out.eliminated_terms, out.direct = stop - facts.start, unseen, eliminated, direct
     out.lower_terms, out.subsector_terms = facts.lower_terms, facts.subsector_terms
     out.dotted_subsector_terms, out.identity = facts.dotted_subsector_terms, 24 * facts.identity // len(identities)
     kind, seed = identities[facts.identity].kind, pool.columns[facts.seed]
@@ -229,50 +239,45 @@ def _of_equation(out: Any, pool: EquationPool, identities: np.ndarray, target: i
     out.heavy_rank = byte_at(pool.keys[facts.seed], place) - byte_at(pool.keys[0], place) - seed.rank
 
 
-@lean
+@inlined
 def _of_result(
-    out: Any, links: Any, pool: EquationPool, stencil: Stencil, starts: Any, terms: Any, target: int, row: int
+    out: Any, links: Any, pool: EquationPool, stencil: Stencil, expression: Any, met: Any, target: int, share: int
 ) -> None:
-    """Fills the features of an action that say what it does to the marked state's expression."""
-    columns, keys, met, modulus, top = pool.columns, pool.keys, pool.lists[MET], pool.modulus, NONE
-    count, share = rewrite(pool, starts, terms, row), share_of(terms, starts[0], starts[1], target)
-    lead, out.fewest_holders = columns[target].total, PLENTY
-    for at in range(starts[1] - starts[0]):
-        old = terms[starts[0] + at]
-        term = columns[old.column]
-        holds = term.total > 0
-        cancels = holds and mul(term.total, share, modulus) == mul(old.value, lead, modulus)
-        out.shared, out.cancelled = out.shared + holds, out.cancelled + cancels
-        if at < SHOWN_TERMS:
-            links[at] = holds + cancels
-        if not cancels:
-            _remains(out, term)
-            top = old.column if top == NONE else top
-    for at in range(count):
-        column, term = met[at], columns[met[at]]
-        if term.total and not term.place:
+    """Fills the features that say what an equation, gathered in `met`, does to the marked state's expression.
+
+    The target has a `share` in that. The sums in `out` begin as the expression's.
+    """
+    columns, keys, modulus, lead, first = pool.columns, pool.keys, pool.modulus, pool.columns[target].total, 0
+    while first < len(expression):  # to the highest term that does not cancel
+        old = expression[first]
+        if mul(max(columns[old.column].total, 0), share, modulus) != mul(old.value, lead, modulus):
+            break
+        first += 1
+    top, fewest = expression[first].column if first < len(expression) else NONE, PLENTY
+    dots, rank, distance = out.summed_dots, out.summed_rank, out.summed_distance
+    shared = cancelled = added = unseen = leaning = above = with_dots = with_rank = farthest = scarcity = 0
+    for column in met:
+        term = columns[column]
+        total, term.total, gain = term.total, NONE, 0
+        if total and term.place:
+            cancels = mul(total, share, modulus) == mul(expression[term.place - 1].value, lead, modulus)
+            shared, cancelled, gain = shared + 1, cancelled + cancels, 0 - cancels
+            if term.place <= SHOWN_TERMS:
+                links[term.place - 1] = 1 + cancels
+        elif total:
             if term.holders == NONE:
                 count_holders(pool, stencil, column)
-            _remains(out, term)
-            top = column if top == NONE or is_above(keys[column], keys[top], keys.shape[1]) else top
-            out.added, out.unseen, out.added_lean = (
-                out.added + 1,
-                out.unseen + (term.sums == 0),
-                out.added_lean + term.lean,
-            )
-            out.added_above += is_above(keys[column], keys[target], keys.shape[1])
-            out.added_with_dots += term.dots > 0
-            out.added_with_rank += term.rank > 0
-            out.farthest_added = max(out.farthest_added, term.distance)
-            out.fewest_holders = min(out.fewest_holders, term.holders)
-            out.scarcity += PLENTY // max(term.holders, 2)
-        term.total = NONE
-    out.terms, out.change, out.top_dots, out.top_rank = out.shared + out.added, out.added - out.cancelled, -1, -1
+            top = column if (top == NONE) | is_higher(keys, column, max(top, 0)) else top
+            added, unseen, leaning, gain = added + 1, unseen + (term.sums == 0), leaning + term.lean, 1
+            above, farthest = above + is_higher(keys, column, target), max(farthest, term.distance)
+            with_dots, with_rank = with_dots + (term.dots > 0), with_rank + (term.rank > 0)
+            fewest, scarcity = min(fewest, term.holders), scarcity + term.scarcity
+        dots, rank, distance = dots + gain * term.dots, rank + gain * term.rank, distance + gain * term.distance
+    out.summed_dots, out.summed_rank, out.summed_distance = dots, rank, distance
+    out.shared, out.cancelled, out.added, out.unseen, out.added_lean = shared, cancelled, added, unseen, leaning
+    out.added_above, out.added_with_dots, out.added_with_rank = above, with_dots, with_rank
+    out.farthest_added, out.fewest_holders, out.scarcity = farthest, fewest, scarcity
+    out.obstacles, out.terms, out.change = len(expression) + added - cancelled, shared + added, added - cancelled
+    out.top_dots = out.top_rank = -1
     if top != NONE:
         out.top_dots, out.top_rank, out.top_distance = columns[top].dots, columns[top].rank, columns[top].distance
-
-
-@lean
-def _remains(out: Any, term: Any) -> None:
-    out.obstacles, out.summed_distance = out.obstacles + 1, out.summed_distance + term.distance
-    out.summed_dots, out.summed_rank = out.summed_dots + term.dots, out.summed_rank + term.rank

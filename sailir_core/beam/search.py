@@ -1,19 +1,21 @@
 """Beam search over an episode. The policy only proposes actions; the algebra is exact whatever it says."""
 
-import json
+from math import exp
 from typing import NamedTuple
 
 import numpy as np
 from flint import nmod_mat
 
-from sailir_core.beam.features import OBSTACLES, TOP_DOTS, TOP_RANK, view
+from sailir_core.beam.equation_pool import NONE
+from sailir_core.beam.features import view
 from sailir_core.beam.policies import Policy
 from sailir_core.beam.search_space import SearchSpace
-from sailir_core.beam.selection import START, Beam, Child
+from sailir_core.beam.selection import START, Beam, actions_of, log_probabilities, winner_of
 from sailir_core.episode.plan import ENTRY, Plan
 
 SHOWN_CHOICES = 5
 SHOWN_STATES = 8
+ENTRY_TEXT = "[%.3f,[%d,%d],%d,%s]"  # a `BeamEntry` in JSON
 
 
 class Found(NamedTuple):
@@ -24,66 +26,55 @@ class Found(NamedTuple):
 class Generation(NamedTuple):
     """What one step saw, and the children that it kept."""
 
-    asked: list[list[int]]  # as in `Views`
-    rows: np.ndarray
+    rows: np.ndarray  # as in `Views`
     logs: np.ndarray  # [view, action]: log-probabilities
-    kept: list[Child]
+    kept: np.ndarray  # of CHILD
 
 
 def beam_search(space: SearchSpace, policy: Policy, beam: Beam, max_steps: int) -> Found:
     """Looks for a plan that lowers the space's origin. Of those found in one step, the likeliest wins."""
-    states, kept, generations = space.start(), [START], list[Generation]()
-    with policy.at_work(), np.errstate(all="ignore"):
+    states, kept, generations = space.start(), START, list[Generation]()
+    with policy.at_work():
         while len(generations) < max_steps:
             views = view(space, states, beam.targets(space, states), policy.limit)
-            if beam.is_stuck(views):
+            if not views.rows.size:
                 break
-            # Even an infinite or undefined logit stays above those of the padding.
-            logs = np.where(views.present, np.fmax(np.fmin(policy.logits(views), 1e6), -1e6), -1e9)
-            logs -= logs.max(1, keepdims=True)
-            logs -= np.log(np.exp(logs).sum(1, keepdims=True))
-            asked, kept = views.asked.tolist(), beam.kept(views, logs, kept)
-            generations.append(Generation(asked, views.rows, logs, kept))
-            if finished := [child for child in kept if _is_finished(space, child)]:
-                winner = kept.index(max(finished, key=lambda child: child.score))
+            logs = log_probabilities(np.ascontiguousarray(policy.logits(views), np.float32), views.counts)
+            if not len(kept := beam.kept(views, logs, kept)):
+                break
+            generations.append(Generation(views.rows, logs, kept))
+            if (winner := winner_of(kept, space.floor == "none")) != NONE:
                 return Found(_plan(space, generations, winner, policy.name), len(generations))
-            states = space.play(states, [(*asked[seen], views.rows.item(seen, action)) for seen, action, *_ in kept])
+            states = space.play(states, actions_of(kept))
     return Found(None, len(generations))
-
-
-def _is_finished(space: SearchSpace, child: Child) -> bool:
-    if space.floor == "none":
-        return (child.result[TOP_DOTS], child.result[TOP_RANK]) < (0, 0)
-    return not child.result[OBSTACLES]
 
 
 def _plan(space: SearchSpace, generations: list[Generation], winner: int, finder: str) -> Plan:
     """From the path that ends in the last generation's child `winner`. Its record has the `Deliberation`s."""
-    eliminated, shown, steps = list[int](), list[int](), []
-    for asked, rows, logs, kept in reversed(generations):
-        seen, taken, *_ = kept[winner]
-        chances = np.exp(logs[seen], dtype=float)
-        listed = [taken, *(k for k in (-chances).argsort(kind="stable")[:SHOWN_CHOICES].tolist() if chances[k])]
-        beam = [_entry(space, child, k == winner) for k, child in enumerate(kept) if k < SHOWN_STATES or k == winner]
-        steps.append((len(shown), [round(chances.item(k), 4) for k in listed], beam))
-        shown += [rows.item(seen, k) for k in listed]
-        winner, column = asked[seen]
+    (r, s), eliminated, played, shown, steps = space.weight, list[int](), list[int](), list[int](), []
+    for rows, logs, kept in reversed(generations):
+        children = kept.tolist()
+        parent, column, row, seen, taken, *_ = children[winner]
+        best = [k for k in (-logs[seen]).argsort(kind="stable")[:SHOWN_CHOICES].tolist() if rows.item(seen, k) != NONE]
+        beam = ",".join(
+            ENTRY_TEXT % (score, r + dots * (size > 0), s + rank * (size > 0), size, "true" if k == winner else "false")
+            for k, (*_, size, dots, rank, score, _, _) in enumerate(children)
+            if k < SHOWN_STATES or k == winner
+        )
+        steps.append((len(shown), [exp(logs.item(seen, k)) for k in (taken, *best)], beam))
         eliminated.append(column)
-    table, offsets = space.table(np.array(shown)), (space.indices(eliminated) - space.origin).tolist()
-    actions, search = [(row[0], row[1:]) for row in table.tolist()], []
-    for offset, (first, own, beam) in zip(offsets, steps, strict=True):
-        choices = [*zip(actions[first : first + len(own)], own, strict=True)]
-        search.append((offset, choices[0], choices[1:], beam))
-    played = [first for first, *_ in reversed(steps)]
-    needed = table[played][_are_needed(space, eliminated[::-1], [shown[first] for first in played])]
-    return Plan(space.origin, needed.astype(ENTRY).tobytes(), finder, json.dumps(search[::-1], separators=(",", ":")))
-
-
-def _entry(space: SearchSpace, child: Child, wins: bool) -> tuple[float, tuple[int, int], int, bool]:
-    """As a `BeamEntry`."""
-    (r, s), size = space.weight, child.result[OBSTACLES]
-    weight = (r + child.result[TOP_DOTS], s + child.result[TOP_RANK]) if size else (r, s)
-    return round(child.score, 3), weight, size, wins
+        played.append(row)
+        shown += [rows.item(seen, k) for k in (taken, *best)]
+        winner = parent
+    table, offsets = space.table(np.array(shown)), space.offsets(np.array(eliminated)).tolist()
+    offset_text = f"[{','.join(['%d'] * len(space.origin))}]"
+    choice_text, actions, search = f"[[%d,{offset_text}],%.4f]", table.tolist(), []
+    for offset, (first, chances, beam) in zip(offsets, steps, strict=True):
+        taken, *choices = [choice_text % (*actions[k], chance) for k, chance in enumerate(chances, first)]
+        search.append(f"[{offset_text % (*offset,)},{taken},[{','.join(choices)}],[{beam}]]")
+    needed = _are_needed(space, eliminated[::-1], played[::-1])
+    table = table[[first for (first, *_), is_needed in zip(steps[::-1], needed, strict=True) if is_needed]]
+    return Plan(space.origin, table.astype(ENTRY).tobytes(), finder, f"[{','.join(search[::-1])}]")
 
 
 def _are_needed(space: SearchSpace, eliminated: list[int], played: list[int]) -> list[bool]:

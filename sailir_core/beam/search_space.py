@@ -78,6 +78,9 @@ class SearchSpace:
     def indices(self, columns: np.ndarray | list[int]) -> np.ndarray:
         return self.sector.unpack(self.pool.keys[columns]).astype(np.int64)
 
+    def offsets(self, columns: np.ndarray) -> np.ndarray:
+        return self.indices(columns) - self.origin
+
     def row(self, identity: int, seed: Indices) -> int:
         first = add_seed(self.pool, self.stencil, self.column(seed))
         if first < 0:
@@ -87,7 +90,7 @@ class SearchSpace:
     def table(self, rows: np.ndarray) -> np.ndarray:
         """As `Plan.table`."""
         chosen = self.pool.rows[rows]
-        return np.column_stack([chosen["identity"], self.indices(chosen["seed"]) - self.origin])
+        return np.column_stack([chosen["identity"], self.offsets(chosen["seed"])])
 
     def start(self, expression: Mapping[Indices, int] | None = None) -> States:
         """One state with no history. Its expression is the origin alone, unless another is given."""

@@ -6,8 +6,7 @@ import numpy as np
 
 from sailir_core.arithmetic.kernels import lean
 from sailir_core.arithmetic.montgomery import Modulus, add, invert, mul, negate
-from sailir_core.beam.equation_pool import MET, NONE, VALID, EquationPool, record
-from sailir_core.episode.keys import is_above
+from sailir_core.beam.equation_pool import MET, NONE, VALID, EquationPool, inlined, is_higher, record
 
 MOVE = record("eliminated", "row")  # a column, and the row that was solved for it
 SUMMAND = record("column", wide=("value",))
@@ -30,18 +29,16 @@ class States(NamedTuple):
         return self.terms["column"][self.starts[state, 0] : self.starts[state, 1]]
 
 
-@lean
+@inlined
 def gather(items: np.ndarray, met: np.ndarray, count: int, place: int, value: int, modulus: Modulus) -> int:
     """Adds to a sparse sum of rows or columns, which are the first `count` in `met`. Gives the new count."""
     item = items[place]
-    if item.total == NONE:
-        item.total, met[count] = value, place
-        return count + 1
-    item.total = add(item.total, value, modulus)
-    return count
+    is_new, met[count] = item.total == NONE, place
+    item.total = add(item.total + is_new, value, modulus)
+    return count + is_new
 
 
-@lean
+@inlined
 def share_of(terms: np.ndarray, start: int, stop: int, column: int) -> int:
     for at in range(start, stop):
         if terms[at].column == column:
@@ -73,14 +70,14 @@ def valid_rows(pool: EquationPool, states: States, state: int, target: int) -> i
     return kept
 
 
-@lean
+@inlined
 def mark(columns: np.ndarray, moves: np.ndarray, on: int) -> None:
     """Gives each column that a state eliminated the number of the sum that replaces it, or takes that away."""
     for step in range(len(moves)):
         columns[moves[step].eliminated].replacement = on * (step + 1)
 
 
-@lean
+@inlined
 def rewrite(pool: EquationPool, starts: np.ndarray, terms: np.ndarray, row: int) -> int:
     """Gathers a row's columns in MET, with the history of the marked state put in. Gives their count."""
     columns, met, modulus, count = pool.columns, pool.lists[MET], pool.modulus, EMPTY
@@ -141,7 +138,7 @@ def advance(pool: EquationPool, old: States, actions: np.ndarray, new: States) -
                 term = new.terms[at]
                 count = gather(columns, met, count, term.column, mul(share, term.value, modulus), modulus)
             for k in range(1, count if number == 0 else 0):  # The expression is nearly sorted already.
-                while k and is_above(keys[met[k]], keys[met[k - 1]], keys.shape[1]):
+                while k and is_higher(keys, met[k], met[k - 1]):
                     met[k], met[k - 1], k = met[k - 1], met[k], k - 1
             for at in range(count):
                 column = columns[met[at]]

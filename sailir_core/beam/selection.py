@@ -1,9 +1,11 @@
 """Which terms a beam tries to eliminate, and which of the resulting states it keeps."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from sailir_core.arithmetic.kernels import kernel, lean
+from sailir_core.beam.equation_pool import NONE, inlined
 from sailir_core.beam.features import OBSTACLES, SUMMED_DOTS, SUMMED_RANK, TOP_DOTS, TOP_RANK, Views
 from sailir_core.beam.search_space import SearchSpace
 from sailir_core.beam.search_state import States
@@ -11,18 +13,18 @@ from sailir_core.beam.search_state import States
 RESULT = 8  # the first features of an action, which describe the expression that it leaves
 OBSTACLE_COST = 0.1  # in log-probability
 
-
-class Child(NamedTuple):
-    """A state, known by the action that leads to it."""
-
-    view: int
-    action: int
-    score: float  # the summed log-probability of its path
-    result: tuple[int, ...]  # the action's first features
-    beam: int = 0
+# A state, known by the action that leads to it. `score` is the summed log-probability of its path.
+# A beam keeps those of the least `weight`, and then the least `cost`.
+CHILD = np.dtype(
+    [(name, np.int64) for name in ("state", "target", "row", "seen", "action", "beam", "obstacles", "dots", "rank")]
+    + [("score", np.float64), ("weight", np.int64), ("cost", np.float64)]
+)
+START = np.zeros(1, CHILD)
 
 
-START = Child(0, 0, 0.0, ())
+def actions_of(children: np.ndarray) -> np.ndarray:
+    """As `SearchSpace.play` takes them."""
+    return children.view(np.int64).reshape(len(children), -1)
 
 
 class Beam(NamedTuple):
@@ -32,22 +34,15 @@ class Beam(NamedTuple):
 
     def targets(self, space: SearchSpace, states: States) -> np.ndarray:
         """[view, 2]: a state and a column."""
-        return np.array([*enumerate(states.terms["column"][states.starts[:, 0]].tolist())])
+        return _targets(space.pool.columns, states.starts, states.terms, False)
 
-    def is_stuck(self, views: Views) -> bool:
-        """If the seeds hold a plan, some row holds each term of any state. So one dead end shows that there is none."""
-        return not views.counts.all()
+    def kept(self, views: Views, logs: np.ndarray, parents: np.ndarray) -> np.ndarray:
+        """Of CHILD. `logs` is [view, action]. Children with equal results nearly always are one, and are merged.
 
-    def kept(self, views: Views, logs: np.ndarray, parents: list[Child]) -> list[Child]:
-        """`logs` is [view, action]. Children with equal results nearly always have one expression, and are merged."""
-        scores, distinct = logs + [[parent.score] for parent in parents], dict[tuple[int, ...], Child]()
-        for place in (OBSTACLE_COST * views.actions[..., OBSTACLES] - scores).argsort(None, "stable"):
-            seen, action = divmod(int(place), logs.shape[1])
-            if len(distinct) == self.width or action >= views.counts[seen]:
-                break
-            if (result := tuple(views.actions[seen, action, :RESULT].tolist())) not in distinct:
-                distinct[result] = Child(seen, action, scores.item(seen, action), result)
-        return [*distinct.values()]
+        If the seeds hold a plan, some row holds each term of any state. So after one dead end, none is kept.
+        """
+        kept = np.empty(self.width + 1, CHILD)
+        return kept[: _likeliest(views.asked, views.counts, views.rows, views.actions, logs, parents, kept)]
 
 
 class PublishedBeams(Beam):
@@ -55,31 +50,139 @@ class PublishedBeams(Beam):
 
     def targets(self, space: SearchSpace, states: States) -> np.ndarray:
         """Every term of a state's top weight."""
-        first, stop = states.starts[:, :1], states.starts[:, 1:2]
-        places = first + np.arange((stop - first).max())
-        terms = states.terms["column"][np.minimum(places, stop - 1)]
-        dots, rank = space.pool.columns["dots"][terms], space.pool.columns["rank"][terms]
-        state, place = np.nonzero((places < stop) & (dots == dots[:, :1]) & (rank == rank[:, :1]))
-        return np.column_stack([state, terms[state, place]])
+        return _targets(space.pool.columns, states.starts, states.terms, True)
 
-    def is_stuck(self, views: Views) -> bool:
-        return not views.counts.any()
-
-    def kept(self, views: Views, logs: np.ndarray, parents: list[Child]) -> list[Child]:
+    def kept(self, views: Views, logs: np.ndarray, parents: np.ndarray) -> np.ndarray:
         """A state's targets share its likeliest actions. A beam with no children takes what the other left."""
-        state, best = views.asked[:, 0], (-logs).argsort(1, "stable")[:, : self.width]
-        shares = np.minimum(views.counts, np.maximum(1, self.width // np.bincount(state)[state]))
-        seen, place = np.nonzero(np.arange(best.shape[1]) < shares[:, None])
-        action, (r, s) = best[seen, place], views.space.weight
-        before, beam = np.array([(parent.score, parent.beam) for parent in parents])[state[seen]].T
-        scores, results = before + logs[seen, action], views.actions[seen, action, :RESULT]
-        size, top_dots, top_rank, dots, rank = results.T[[OBSTACLES, TOP_DOTS, TOP_RANK, SUMMED_DOTS, SUMMED_RANK]]
-        total = np.array([[s], [r]]) * size + [rank, dots]
-        by_top, by_total = np.lexsort([-scores, size, top_rank, top_dots]), np.lexsort([-scores, size, *total])
-        first = by_top[beam[by_top] == 0][: self.width]
-        second = by_total[beam[by_total] == 1] if beam.any() else by_total[~np.isin(by_total, first)]
-        return [
-            Child(seen.item(k), action.item(k), scores.item(k), tuple(results[k].tolist()), number)
-            for number, chosen in enumerate((first, second[: self.width]))
-            for k in chosen.tolist()
-        ]
+        kept, seen = np.empty(2 * self.width + 1, CHILD), (views.asked, views.counts, views.rows, views.actions)
+        return kept[: _lightest(*seen, logs, parents, kept, *views.space.weight)]
+
+
+@kernel
+def _targets(columns: np.ndarray, starts: np.ndarray, terms: np.ndarray, whole_weight: bool) -> np.ndarray:
+    asked, count = np.empty((starts[-1, 1] if whole_weight else len(starts), 2), np.int64), 0
+    for state in range(len(starts)):
+        top = columns[terms[starts[state, 0]].column]
+        for at in range(starts[state, 0], starts[state, 1] if whole_weight else starts[state, 0] + 1):
+            term = columns[terms[at].column]
+            if term.dots == top.dots and term.rank == top.rank:
+                asked[count, 0], asked[count, 1], count = state, terms[at].column, count + 1
+    return asked[:count]
+
+
+@kernel
+def log_probabilities(logits: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """[view, action], from logits that may be infinite or undefined."""
+    logs = np.full(logits.shape, -np.inf, np.float32)
+    for seen, count in enumerate(counts):
+        own, highest, total = logs[seen], np.float32(-1e6), np.float32(0)
+        for action in range(count):
+            own[action] = max(logits[seen, action], -1e6) if logits[seen, action] < 1e6 else 1e6
+            highest = max(highest, own[action])
+        for action in range(count):
+            own[action] -= highest
+            total += np.exp(own[action])
+        total = np.log(total)
+        for action in range(count):
+            own[action] -= total
+    return logs
+
+
+@inlined
+def _is_before(weight: int, cost: float, child: Any) -> bool:
+    return weight < child.weight or (weight == child.weight and cost < child.cost)
+
+
+@inlined
+def _enter(kept: np.ndarray, free: int, weight: int, cost: float, seen: int, action: int) -> None:
+    """Puts a child in its place in a sorted list, whose entry `free` may be lost."""
+    while free and _is_before(weight, cost, kept[free - 1]):
+        kept[free], free = kept[free - 1], free - 1
+    kept[free].weight, kept[free].cost, kept[free].seen, kept[free].action = weight, cost, seen, action
+
+
+@inlined
+def _complete(kept: Any, beam: int, asked: Any, rows: Any, actions: Any, logs: Any, parents: Any) -> None:
+    for child in kept:
+        child.state, child.target, child.row = (
+            asked[child.seen, 0],
+            asked[child.seen, 1],
+            rows[child.seen, child.action],
+        )
+        child.beam, child.score = beam, parents[child.state].score + logs[child.seen, child.action]
+        result = actions[child.seen, child.action]
+        child.obstacles, child.dots, child.rank = result[OBSTACLES], result[TOP_DOTS], result[TOP_RANK]
+
+
+@lean
+def _likeliest(asked: Any, counts: Any, rows: Any, actions: Any, logs: Any, parents: Any, kept: Any) -> int:
+    """Fills `kept`, which has one spare entry, from the arrays of `Views`. Gives the count."""
+    count, width = 0, len(kept) - 1
+    for seen in range(len(asked)):
+        if not counts[seen]:
+            return 0
+        for action in range(counts[seen]):
+            cost = OBSTACLE_COST * actions[seen, action, OBSTACLES] - (parents[seen].score + logs[seen, action])
+            if count < width or cost < kept[width - 1].cost:
+                twin = count
+                for at in range(count):
+                    differences = 0
+                    for k in range(RESULT):
+                        differences |= actions[seen, action, k] ^ actions[kept[at].seen, kept[at].action, k]
+                    twin = twin if differences else at
+                if twin == count or cost < kept[twin].cost:
+                    _enter(kept, twin, 0, cost, seen, action)
+                    count = min(count + (twin == count), width)
+    _complete(kept[:count], 0, asked, rows, actions, logs, parents)
+    return count
+
+
+@kernel
+def _lightest(
+    asked: Any, counts: Any, rows: Any, actions: Any, logs: Any, parents: Any, kept: Any, r: int, s: int
+) -> int:
+    """As `_likeliest`, for two beams. The origin has the weight (r, s)."""
+    width, targets, source, first = len(kept) // 2, np.zeros(len(parents), np.int64), 0, 0
+    for seen in range(len(asked)):
+        targets[asked[seen, 0]] += 1
+        source |= parents[asked[seen, 0]].beam * (counts[seen] > 0)
+    for beam in range(2):
+        own, count = kept[first:], 0
+        for seen in range(len(asked)):
+            parent, share = parents[asked[seen, 0]], max(1, width // targets[asked[seen, 0]])
+            for action in range(counts[seen] if parent.beam == beam * source else 0):
+                result, cost = actions[seen, action], -(parent.score + logs[seen, action])
+                size, dots, rank = result[OBSTACLES], result[TOP_DOTS], result[TOP_RANK]
+                if beam:
+                    dots, rank = r * size + result[SUMMED_DOTS], s * size + result[SUMMED_RANK]
+                weight = (dots << 40) + (rank << 16) + size
+                if count < width or _is_before(weight, cost, own[width - 1]):
+                    is_left = _place(logs[seen], action) < share
+                    for taken in kept[: 0 if source else first]:
+                        is_left &= taken.seen != seen or taken.action != action
+                    if is_left:
+                        _enter(own, count, weight, cost, seen, action)
+                        count = min(count + 1, width)
+        _complete(own[:count], beam, asked, rows, actions, logs, parents)
+        first += count
+    return first
+
+
+@inlined
+def _place(logs: np.ndarray, action: int) -> int:
+    """How many actions are likelier, or as likely and earlier."""
+    place = 0
+    for other in range(len(logs)):
+        place += (logs[other] > logs[action]) | (logs[other] == logs[action]) & (other < action)
+    return place
+
+
+@lean
+def winner_of(kept: np.ndarray, keeps_lower_terms: bool) -> int:
+    """The likeliest child in which nothing is left that is as high as the origin, or NONE."""
+    winner = NONE
+    for number, child in enumerate(kept):
+        is_finished = (child.dots, child.rank) < (0, 0) if keeps_lower_terms else not child.obstacles
+        if is_finished and (winner == NONE or child.score > kept[winner].score):
+            winner = number
+    return winner

@@ -36,6 +36,18 @@ class Layers:
         y += bias
         return y.reshape(*x.shape[:-1], len(matrix))
 
+    def softened(self, counts: Array) -> Array:
+        x = self.floats(counts)
+        return x / self.xp.sqrt(abs(x) + 1)
+
+    def rectified(self, x: Array, matrix: Array, bias: Array, shared: Array) -> Array:
+        """`x` is [B, A, feature], and `shared` is [B, 1, output]."""
+        return self.relu(self.linear(x, matrix, bias) + shared)
+
+    def best(self, x: Array, present: Array) -> Array:
+        """[B, 1, feature]: the greatest of those present, which are not negative."""
+        return self.xp.amax(x * present[..., None], 1)[:, None]
+
     def relu(self, x: Array) -> Array:
         return np.maximum(x, 0)
 

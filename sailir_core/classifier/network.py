@@ -1,15 +1,15 @@
 """The classifiers, which score the actions open to a state.
 
-They are written once, over `Layers`: NumPy runs them, and torch trains them.
+They are written once, over `Layers`: kernels or NumPy run them, and torch trains them.
 Shapes: B samples, T terms, A actions, H substitutions, W the width. `architecture.py` lists the weights.
 """
 
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from sailir_core.beam.features import Views
 from sailir_core.beam.policies import Policy
@@ -23,6 +23,7 @@ from sailir_core.classifier.architecture import (
     Architecture,
 )
 from sailir_core.classifier.inputs import Batch, Padded, batch_of
+from sailir_core.classifier.kernel_layers import KernelLayers
 from sailir_core.classifier.layers import Array, Layers
 from sailir_core.classifier.packing import Packing, packing
 
@@ -89,16 +90,16 @@ class PortableNetwork(Network):
     """Scores each action from its own counts, the state's, and the best that its rivals offer."""
 
     def scores(self, batch: Batch) -> Array:
-        choices, present, relu = batch["actions"].items, batch["actions"].present, self.layers.relu
-        actions = relu(self.counts("action", choices) + self.counts("state", batch["state"].items))  # [B, A, W]
+        layers, affine, (choices, present, _) = self.layers, self.affine, batch["actions"]
+        state = layers.linear(layers.softened(batch["state"].items), *affine("state"))  # [B, 1, W]
+        actions = layers.rectified(layers.softened(choices), *affine("action"), state)  # [B, A, W]
         for layer in range(self.architecture.layers):
-            rivals = self.xp.amax(actions * present[..., None], 1)[:, None]
-            actions = relu(self.mlp(f"actions.{layer}", actions) + self.mlp(f"rivals.{layer}", rivals))
-        return self.mlp("score", actions)
+            rivals = layers.linear(layers.best(actions, present), *affine(f"rivals.{layer}"))
+            actions = layers.rectified(actions, *affine(f"actions.{layer}"), rivals)
+        return layers.linear(actions, *affine("score"))
 
-    def counts(self, name: str, counts: Array) -> Array:
-        x = self.layers.floats(counts)
-        return self.mlp(name, x / self.xp.sqrt(abs(x) + 1))
+    def affine(self, name: str) -> tuple[Array, Array]:
+        return self.weights[f"{name}.0.matrix"], self.weights[f"{name}.0.bias"]
 
 
 class TransformerNetwork(Network):
@@ -210,12 +211,27 @@ class Classifier(Policy):
     """A network as a policy. It keeps no state, so threads may share it."""
 
     def __init__(self, architecture: Architecture, weights: Mapping[str, np.ndarray], name: str) -> None:
-        self.network, self.name, self.point = network_of(architecture, weights, Layers()), name, architecture.point
-        self._blas = ThreadpoolController().select(user_api="blas")
+        self._is_compiled = architecture.preset == "portable"
+        self.network = network_of(architecture, weights, KernelLayers() if self._is_compiled else Layers())
+        self.name, self.point = name, architecture.point
         self.limit, self.reads_lower_terms = SHOWN_ACTIONS[architecture.preset], architecture.preset == "paper"
 
     def logits(self, views: Views) -> np.ndarray:
-        return self.network(batch_of(self.network.architecture.preset, views))
+        return self.network.scores(batch_of(self.network.architecture.preset, views))[..., 0]
 
     def at_work(self) -> AbstractContextManager[object]:
-        return self._blas.limit(limits=1)  # batches are small, and the caller's threads have the other cores
+        return super().at_work() if self._is_compiled else _quietly_on_one_thread()
+
+
+@contextmanager
+def _quietly_on_one_thread() -> Iterator[None]:
+    """Batches are small, and the caller's threads have the other cores. Any weights may overflow."""
+    with _blas().limit(limits=1), np.errstate(all="ignore"):
+        yield
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")

@@ -1,9 +1,11 @@
 """One job of the strategy `paper`: a fresh search that lowers one integral, and the rule that it gives."""
 
+import pickle
 import time
 from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sailir_core.arithmetic.rational import Point
 from sailir_core.beam.policies import Policy
@@ -15,7 +17,7 @@ from sailir_core.episode.exact_search import search
 from sailir_core.episode.plain_episode import Expression, IdentitiesAt, State, unfold, weight_of
 from sailir_core.episode.plan import EXACT, TIERS, Plan
 from sailir_core.episode.sector import Sector, numbers_at
-from sailir_core.family.family import Family
+from sailir_core.family.family import Family, per_family
 from sailir_core.family.integral import Indices, sector_of
 from sailir_core.family.order import Order
 
@@ -32,6 +34,17 @@ class Lowering(NamedTuple):
     checksum: str
     width: int
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For a local process. To pickle and unpickle the family anew would take a third of a job's time."""
+        return _unpickled, (_pickled(self.family), *self[1:])
+
+
+_pickled, _family = per_family(pickle.dumps), lru_cache(8)(pickle.loads)
+
+
+def _unpickled(family: bytes, *rest: Any) -> Lowering:
+    return Lowering(_family(family), *rest)
+
 
 class Outcome(NamedTuple):
     """Without a plan, nothing lowers the integral. With a plan and no rule, every plan divides by zero at the point."""
@@ -44,8 +57,8 @@ class Outcome(NamedTuple):
 
 
 def lower(job: Lowering) -> Outcome:
-    family, policy, generic, actual = _prepared(job)
-    began, sector = time.thread_time(), Sector(family, sector_of(job.integral), job.order)
+    sectors, policy, generic, actual = _prepared(job)
+    began, sector = time.thread_time(), sectors(sector_of(job.integral), job.order)
     outcome = Outcome(None, None, None, 0)
     for plan in _plans(job, sector, policy):
         generic_rule, rule = _rules(job, plan, generic, actual) or (None, None)
@@ -89,10 +102,11 @@ def _obstacle_test(job: Lowering, plan: Plan) -> Callable[[Indices], bool]:
     return lambda i: sector_of(i) == sector and weight_of(i) >= weight and i not in job.masters
 
 
-_kept: dict[tuple[str, str, str], tuple[Family, Policy, IdentitiesAt, IdentitiesAt]] = {}
+Prepared = tuple[Callable[[int, Order], Sector], Policy, IdentitiesAt, IdentitiesAt]
+_kept: dict[tuple[str, str, str], Prepared] = {}
 
 
-def _prepared(job: Lowering) -> tuple[Family, Policy, IdentitiesAt, IdentitiesAt]:
+def _prepared(job: Lowering) -> Prepared:
     """What a worker keeps from one job to the next. Each job brings its own copy of the family."""
     family, points = job.family, (job.family.kinematics.generic_point, job.point)
     key = family.fingerprint, job.checksum, repr(points)
@@ -102,5 +116,5 @@ def _prepared(job: Lowering) -> tuple[Family, Policy, IdentitiesAt, IdentitiesAt
         generic, actual = (IdentitiesAt.nonzero(family, point) for point in points)
         if len(_kept) >= 8:
             _kept.clear()
-        kept = _kept[key] = family, named.policy, generic, actual
+        kept = _kept[key] = lru_cache(256)(partial(Sector, family)), named.policy, generic, actual
     return kept
