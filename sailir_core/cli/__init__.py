@@ -1,6 +1,7 @@
 """The `sailir` command."""
 
 import argparse
+import atexit
 import gc
 import os
 import sys
@@ -37,8 +38,24 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(name: str, arguments: argparse.Namespace, as_program: bool) -> int:
-    if as_program:
-        interrupts.exit_soon_after_a_signal()
+    if not as_program:
+        return _status(name, arguments, as_program)
+    interrupts.exit_soon_after_a_signal()
+    ended = list[int]()
+    atexit.register(_exit_at_once, ended)  # The first to be registered is the last to run.
+    ended.append(_status(name, arguments, as_program))
+    return ended[0]
+
+
+def _exit_at_once(ended: list[int]) -> None:
+    """To free every module and kernel would take a tenth of a small run."""
+    if ended:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(ended[0])
+
+
+def _status(name: str, arguments: argparse.Namespace, as_program: bool) -> int:
     try:
         with interrupts.interruptible():
             if name in ("serve", "worker"):

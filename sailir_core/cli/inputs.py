@@ -78,7 +78,7 @@ class Inputs:
         self.files.append(path)
         return read_text(path), str(path)
 
-    def _job(self, topology: api.Topology) -> api.Job:
+    def _job(self, topology: api.Topology) -> "api.Job":
         job, files = api.load_job(self.path, topology, self.folder, earlier_basis=not self.arguments.masters)
         self.files += files
         return job

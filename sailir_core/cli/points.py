@@ -59,7 +59,7 @@ def evaluate(arguments: argparse.Namespace) -> int:
         return _write(api.tape_results(tape, points, arguments.prime, given[0], terminal.watch), arguments, terminal)
 
 
-def _read(path: Path) -> api.Points:
+def _read(path: Path) -> "api.Points":
     return api.read_points(read_text(Path("/dev/stdin") if str(path) == "-" else path), str(path))
 
 

@@ -11,7 +11,8 @@ from typing import Any
 
 from numba.core import event as numba_events
 
-from sailir_core.api import Event, Note, Progress, TrainMetrics, Watch
+from sailir_core import api
+from sailir_core.api import Event, Note, Progress, Watch
 from sailir_core.arithmetic.compiling import EVENT
 
 QUIET_SECONDS = 1.5  # a shorter run shows no bar
@@ -41,7 +42,7 @@ class Terminal(numba_events.Listener):
                 self.close()
                 self.say(f"note: {text}")
 
-    def training(self, metrics: TrainMetrics) -> None:
+    def training(self, metrics: "api.TrainMetrics") -> None:
         if metrics.stage == "epoch":
             self.close()
             hits = f"top-1 {metrics.top1:.1%}, top-5 {metrics.top5:.1%}"

@@ -78,14 +78,14 @@ def test_bad_input_gets_one_message_and_leaves_the_output_alone(sailir, tmp_path
 
 @pytest.mark.parametrize("name", ["no/folder", ".", "targets"])
 def test_a_bad_output_is_refused_before_the_work(sailir, tmp_path, monkeypatch, name):
-    monkeypatch.delattr(api, "reduce")
+    monkeypatch.setattr(api, "reduce", None)
     (targets := tmp_path / "targets").write_text("box[2,1,1,1]")
     assert sailir("reduce", "box", targets, "-o", tmp_path / name).status == 2
     assert targets.read_text() == "box[2,1,1,1]"
 
 
 def test_a_model_that_cannot_be_written_is_refused_before_training(sailir, monkeypatch):
-    monkeypatch.delattr(api.models, "train")
+    monkeypatch.setattr(api, "train", None)
     assert "/proc/model: cannot be written" in sailir("train", "box", "-o", "/proc/model").err
 
 

@@ -80,7 +80,7 @@ def test_named_targets_take_the_jobs_basis_and_write_no_files(sailir, job):
 
 
 def test_a_results_folder_that_cannot_be_made_stops_the_job_before_the_work(sailir, job, monkeypatch):
-    monkeypatch.delattr(api, "reduce")
+    monkeypatch.setattr(api, "reduce", None)
     run = sailir("reduce", job("bubble", selecting(), MATH, list="[3,0]", results="a file"))
     assert run.status == 2
     assert "kira_list.m: cannot be written" in run.err
