@@ -7,6 +7,8 @@ from pathlib import Path
 
 from sailir_core import api
 from sailir_core.cli.terminal import note
+from sailir_core.family.family import EPS
+from sailir_core.formats.expression import quoted
 from sailir_core.formats.families import FAMILIES, config_of
 from sailir_core.formats.input_file import read_text
 from sailir_core.formats.kinematics import KINEMATICS
@@ -49,8 +51,17 @@ class Inputs:
             threads=arguments.threads,
             max_memory_mb=arguments.max_memory,
         )
+        topology = api.job_topology(self.path, self.folder) if self.is_job else api.load_family(self.path)
+        for text in targets or ():
+            name, equals, value = text.partition("=")
+            if (
+                equals
+                and name in (*topology.kinematics.field.symbols, EPS)
+                and not ("[" in value or os.path.exists(text))
+            ):
+                raise api.InputError(f"{quoted(text)} is no target; join values by commas, as in --at d=41/7,s=3")
         request = api.read_request(
-            api.job_topology(self.path, self.folder) if self.is_job else api.load_family(self.path),
+            topology,
             options,
             map(self._list, targets or ()),
             at=(",".join(arguments.at), "--at"),

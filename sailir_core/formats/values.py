@@ -13,6 +13,8 @@ from sailir_core.reduction.values import Given, resolved
 
 MAX_SYMBOLS = 50  # beside the family's
 MAX_NAME = 200
+FUNCTION = r"(?i)\b(sqrt_?|exp|log|ln|sinh?|cosh?|tanh?|abs)\s*[(\[]"  # After any other name, a * is likelier missing.
+RATIONAL = "values are rational. Give a fraction, or leave the symbol open and put the value into the result"
 
 
 def parse_point(text: str, topology: Topology) -> Given:
@@ -23,6 +25,10 @@ def parse_point(text: str, topology: Topology) -> Given:
         name, _, expression = map(str.strip, entry.partition("="))
         if not name or not expression:
             raise InputError(f"expected symbol=value, as in d=41/7, but found {quoted(entry)}")
+        if "=" in expression:
+            raise InputError(f"a comma is missing in {quoted(entry)}; write values as in d=41/7,s=3")
+        if function := re.search(FUNCTION, expression):
+            raise InputError(f"a value cannot hold {function[1]}: {RATIONAL}")
         texts.setdefault(name, []).append(expression)
     held = {name: {*re.findall(NAME, " ".join(own))} for name, own in texts.items()}
     if imaginary := sorted({"I", "i_"}.difference(known).intersection(set().union(*held.values()))):

@@ -84,6 +84,23 @@ def test_a_bad_output_is_refused_before_the_work(sailir, tmp_path, monkeypatch, 
     assert targets.read_text() == "box[2,1,1,1]"
 
 
+@pytest.mark.parametrize(
+    ("values", "advice"),
+    [
+        (["s=sqrt(2)"], "a value cannot hold sqrt: values are rational"),
+        (["s=1+Log[2]"], "a value cannot hold Log"),
+        (["s=t(1+x)"], "write a product with *"),
+        (["s=1 t=2"], "a comma is missing in 's=1 t=2'"),
+        (["s=1t=2"], "a comma is missing"),
+        (["s=1", "t=2"], "'t=2' is no target; join values by commas"),
+        (["s=1,", "t=2,d=3"], "join values by commas"),
+    ],
+)
+def test_a_mistyped_value_gets_advice_that_fits(sailir, values, advice):
+    run = sailir("reduce", "box", "box[2,1,1,1]", "--at", *values)
+    assert run.status == 2 and advice in run.err
+
+
 def test_a_model_that_cannot_be_written_is_refused_before_training(sailir, monkeypatch):
     monkeypatch.setattr(api, "train", None)
     assert "/proc/model: cannot be written" in sailir("train", "box", "-o", "/proc/model").err
