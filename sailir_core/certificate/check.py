@@ -111,14 +111,18 @@ def _placed(header: dict[str, Any], free: dict[str, int], prime: int) -> Residue
     if "eps" in further and "eps" not in held:
         found.values["eps"] = found.evaluate("(4-d)/2")
     found.values |= {name: found.evaluate(text) for name, text in at.items() if name not in own}
-    # A root has one sign for each value of its square: the one that the result chose, or else the smaller residue.
-    chosen = {x * x % prime: x for x in map(found.evaluate, header.get("roots", []))}
-    for name in (name for name in further if name.startswith("sqrt(")):
-        square = found.evaluate(name[5:-1])
+    squares = {name: found.evaluate(name[5:-1]) for name in further if name.startswith("sqrt(")}
+    for name, square in squares.items():
         if pow(square, prime // 2, prime) > 1:
             return None
         root = int(nmod(square, prime).sqrt())
-        found.values[name] = chosen.get(square, min(root, prime - root))
+        found.values[name] = min(root, prime - root)
+    # The result may have chosen a root's sign: by name, or for all with one square, as in sqrt(8) = 2*sqrt(2).
+    chosen = {x * x % prime: x for x in map(found.evaluate, header.get("roots", []))}
+    named = {name: found.evaluate(text) for name, text in header.get("signed_roots", {}).items()}
+    if any(x * x % prime != squares[name] for name, x in named.items()):
+        raise Invalid("a root is given a value that has another square")
+    found.values |= {name: chosen[square] for name, square in squares.items() if square in chosen} | named
     return found
 
 
