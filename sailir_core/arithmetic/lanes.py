@@ -19,6 +19,7 @@ from sailir_core.arithmetic.kernels import kernel
 LANES = 32
 ALL_LANES = 2**LANES - 1
 PRIME_LIMIT = 2**50
+CACHED_ROWS, AHEAD = 4096, 16  # Past that many rows, a megabyte, it pays to `prefetch` them this many steps early.
 
 Residues = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -76,6 +77,20 @@ def store(_: Any, rows: Any, row: Any, value: Any) -> Any:
         builder.store(arguments[2], _address(context, builder, *arguments[:2]), align=8)
 
     return types.void(_ROWS, types.int64, Lanes()), generate
+
+
+@intrinsic
+def prefetch(_: Any, rows: Any, row: Any) -> Any:
+    """Starts bringing a row into the cache. No row is out of bounds for that."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        first, word = builder.bitcast(_address(context, builder, *arguments), cgutils.voidptr_t), ir.IntType(32)
+        signature = ir.FunctionType(ir.VoidType(), [first.type, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+        for offset in range(0, 8 * LANES, 64):  # to read, into the nearest cache, as data
+            builder.call(function, [builder.gep(first, [word(offset)]), word(0), word(3), word(1)])
+
+    return types.void(_ROWS, types.int64), generate
 
 
 @intrinsic
