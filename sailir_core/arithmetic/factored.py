@@ -1,15 +1,17 @@
 """A rational function kept as a product, as reconstruction finds it and results are written."""
 
+from contextlib import suppress
 from fractions import Fraction
 from functools import cache, cached_property
 from math import prod
 from typing import Any
 
-from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpz_mpoly, fmpz_mpoly_ctx, fmpz_poly
+from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpz_mpoly, fmpz_mpoly_ctx, fmpz_poly, nmod_poly
 
 from sailir_core.arithmetic.rational import Point, Rational, residue
 
 LONG = 64  # Numerators of more terms seldom shrink: factoring them saved 2% of the text and tripled the writing time.
+SIEVE = (41, 43, 53, 59, 61, 67, 71, 73)  # primes
 
 
 class Factor:
@@ -59,7 +61,7 @@ class Factored(Rational):
 
     @property
     def symbols(self) -> tuple[str, ...]:
-        return self.ring.names()
+        return _names(self.ring)
 
     def __bool__(self) -> bool:
         return True
@@ -72,25 +74,41 @@ class Factored(Rational):
         return parts[0] * residue(Fraction(1, parts[1]), prime) % prime
 
 
+@cache
+def _names(ring: fmpz_mpoly_ctx) -> tuple[str, ...]:
+    return ring.names()
+
+
 def irreducible_factors(polynomial: fmpz_mpoly) -> tuple[int, list[tuple[fmpz_mpoly, int]]]:
     """The content, and the primitive factors with their powers."""
     if polynomial.total_degree() == 1 or _is_irreducible_on_a_line(polynomial):  # as nearly all numerators are
         content, primitive = polynomial.primitive()
         sign = 1 if primitive.leading_coefficient() > 0 else -1
         return sign * int(content), [(primitive * sign, 1)]
-    # Over the integers, python-flint overflows while sorting factors that have large coefficients.
+    with suppress(OverflowError):  # as python-flint raises while sorting factors that have large coefficients
+        content, factors = polynomial.factor()
+        return int(content), factors
     ring = polynomial.context()
     content, factors = fmpq_mpoly(polynomial, fmpq_mpoly_ctx.from_context(ring)).factor()
     return int(content.p), [(ring.from_dict({powers: c.p for powers, c in f.terms()}), n) for f, n in factors]
 
 
 def _is_irreducible_on_a_line(polynomial: fmpz_mpoly) -> bool:
-    """With its whole degree. Then it is irreducible, and this takes a third of the time that factoring would."""
+    """With its whole degree. Then it is irreducible. It shows in the degrees of the factors modulo a few primes."""
     if len(polynomial) < 3:
         return False
     if len(restricted := polynomial.compose(*_line(polynomial.context().nvars()))) <= polynomial.total_degree():
         return False
-    return [power for _, power in fmpz_poly(restricted.coeffs()).factor()[1]] == [1]
+    line = fmpz_poly(restricted.coeffs())
+    possible = (1 << line.degree()) - 2  # a bit for each degree that a proper factor may have
+    for prime in SIEVE:
+        if possible and (image := nmod_poly(line, prime)).degree() == line.degree():
+            sums = 1
+            for factor, power in image.factor()[1]:
+                for _ in range(power):
+                    sums |= sums << factor.degree()
+            possible &= sums
+    return not possible
 
 
 @cache

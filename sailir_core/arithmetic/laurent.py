@@ -1,11 +1,13 @@
 """The Laurent series of many factored functions, whose denominators are never multiplied out."""
 
-from collections import Counter
+from contextlib import suppress
 from fractions import Fraction
 from functools import cache, reduce
 from math import prod
+from operator import itemgetter
 
 from flint import fmpz_mpoly
+from flint.utils.flint_exceptions import DomainError
 
 from sailir_core.arithmetic.factored import Factor, Factored, Factors
 from sailir_core.arithmetic.rational import Field, Rational
@@ -32,7 +34,7 @@ class LaurentExpander:
         return self._known[id(function)][1]
 
     def _terms(self, function: Factored) -> dict[int, Rational]:
-        lowest, sides, powers, above, below = 0, [1, 1], Counter[Factor](), [], []
+        lowest, sides, powers, above, below = 0, [*function.constant.as_integer_ratio()], dict[Factor, int](), [], []
         for factor, power in function.factors:
             # Reconstruction shares the poles and the shortest zeros among all functions.
             is_shared = power < 0 or factor.length <= 2
@@ -46,23 +48,33 @@ class LaurentExpander:
         if (count := self.order + 1 - lowest) <= 0:
             return {}
         one, terms = self._products.one, dict[int, Rational]()
-        (unit, inverse), numerator = (
-            self._inverse(tuple(below), count),
-            reduce(lambda a, b: _times(a, b, count), above, [one]),
-        )
-        scaled = _times([x * unit**n for n, x in enumerate(numerator)], inverse, count)
-        for power, polynomial in enumerate(scaled, lowest):
+        unit, inverse = self._inverse(tuple(below), count)
+        numerator = reduce(lambda a, b: _times(a, b, count), above or [[one]])[:count]
+        if not unit.is_one():
+            numerator = [x * unit**n for n, x in enumerate(numerator)]
+        for power, polynomial in enumerate(_times(numerator, inverse, count), lowest):
             if not polynomial.is_zero():
-                own = (
-                    self._products.factored(polynomial, True)
-                    if len(polynomial) == 1
-                    else Product(Fraction(1), Counter(), polynomial)
-                )
-                terms[power] = self._products.total(
-                    [(own, Product(function.constant * Fraction(*sides), powers, one))]
-                ) or self.field(0)
-            sides[1] *= prod(_raise(powers, self._irreducible(factor), -1) for factor, _ in below)
+                terms[power] = self._term(polynomial, sides, dict(powers))
+            if not unit.is_one():
+                sides[1] *= prod(_raise(powers, self._irreducible(factor), -1) for factor, _ in below)
         return terms
+
+    def _term(self, polynomial: fmpz_mpoly, sides: list[int], powers: dict[Factor, int]) -> Factored:
+        """The product of a polynomial, a numerator and denominator, and powers, in lowest terms."""
+        content, rest = polynomial.primitive()
+        if rest.leading_coefficient() < 0:
+            content, rest = -content, -rest
+        if len(rest) > 1:
+            for factor in [factor for factor, power in powers.items() if power < 0]:
+                with suppress(DomainError):
+                    while True:
+                        rest /= factor.polynomial
+                        powers[factor] += 1
+        elif not rest.is_one():
+            _raise(powers, self._products.factored(rest, True), 1)
+            rest = self._products.one
+        factors = [*filter(itemgetter(1), powers.items()), *([] if rest.is_one() else [(Factor(rest), 1)])]
+        return Factored(self.field.ring, Fraction(int(content) * sides[0], sides[1]), tuple(factors))
 
     def _orders(self, factor: Factor) -> tuple[int, Orders]:
         """Its lowest power of the variable, and its terms from there on."""
@@ -87,10 +99,10 @@ class LaurentExpander:
         return unit, series
 
 
-def _raise(powers: Counter[Factor], base: Product, power: int) -> int:
+def _raise(powers: dict[Factor, int], base: Product, power: int) -> int:
     """Adds the factors of a power, and gives its constant, or that of the inverse."""
     for factor, times in base.powers.items():
-        powers[factor] += times * power
+        powers[factor] = powers.get(factor, 0) + times * power
     return int(base.constant.numerator ** abs(power))
 
 

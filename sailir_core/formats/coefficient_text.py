@@ -101,16 +101,12 @@ def _bracketed(polynomial: fmpz_mpoly) -> str:
     return _expanded(polynomial) if len(polynomial) == 1 else f"({_expanded(polynomial)})"
 
 
-def _factors(polynomial: fmpz_mpoly) -> tuple[int, list[PowerText]]:
-    content, factors = irreducible_factors(polynomial)
-    return content, [(_bracketed(factor), power) for factor, power in factors]
-
-
 def _shortest(polynomial: fmpz_mpoly, brackets: int) -> str:
     expanded = _expanded(polynomial)
     if len(polynomial) < 2:
         return expanded
-    factored = _product(*_factors(polynomial))
+    content, factors = irreducible_factors(polynomial)
+    factored = _product(content, [(_bracketed(factor), power) for factor, power in factors])
     return factored if len(factored) <= len(expanded) + brackets else expanded
 
 
@@ -120,8 +116,11 @@ def _split(factor: Factor) -> list[PowerText]:
         return known
     parts = [(text := factor.text() if factor.length == 1 else f"({factor.text()})", 1)]
     if factor.length <= LONG:
-        found = _factors(factor.polynomial)[1]
-        parts = _SPLIT[factor] = found if len(_product(1, found)) <= len(text) else parts
+        found = irreducible_factors(factor.polynomial)[1]
+        if sum(power for _, power in found) != 1:
+            texts = [(_bracketed(part), power) for part, power in found]
+            parts = texts if len(_product(1, texts)) <= len(text) else parts
+        _SPLIT[factor] = parts
     return parts
 
 

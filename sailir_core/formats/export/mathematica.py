@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 
 from sailir_core.formats.coefficient_text import coefficient_text
 from sailir_core.formats.export.common import kira_rules, names_in, point_of, remainder, remarks_on, respelling
@@ -24,9 +25,11 @@ def write_mathematica(result: Result) -> Iterator[str]:
     # Inside the list, comments leave the file one expression for any of Mathematica's readers.
     yield "{\n" + "".join(f"(* {remark} *)\n" for remark in [*point_of(result), *remarks_on(result), *remarks])
     rest = spelled(remainder(result, " + O[{}]^{}")).replace("Global`O[", "O[")
+    start = cache(lambda master: spelled(f" + {master}*("))
     for place, rule in enumerate(kira_rules(result)):
-        starts = (spelled(f" + {master}*({coefficient_text(x, ROOTS)}") for master, x in rule.terms.items())
-        terms = "".join(f"{start}{rest})\n" for start in starts)
-        yield (",\n" if place else "") + f"{spelled(str(rule.target))} -> \n{terms}"
-        yield " + $Failed\n" if rule.status == "failed" else "" if terms else " + 0\n"
+        yield (",\n" if place else "") + f"{spelled(str(rule.target))} -> \n"
+        yield from (
+            f"{start(master)}{spelled(coefficient_text(x, ROOTS))}{rest})\n" for master, x in rule.terms.items()
+        )
+        yield " + $Failed\n" if rule.status == "failed" else "" if rule.terms else " + 0\n"
     yield "}\n"
