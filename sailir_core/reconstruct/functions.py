@@ -13,7 +13,7 @@ from sailir_core.arithmetic.lanes import LANES, Integers, whole
 from sailir_core.arithmetic.rational import Field, Point
 from sailir_core.reconstruct.denominators import shared_factors
 from sailir_core.reconstruct.grid import coefficients_of, value_at, weighted_sum
-from sailir_core.reconstruct.numerators import primitive
+from sailir_core.reconstruct.numerators import primitive, written
 from sailir_core.reconstruct.polynomials import polynomials
 from sailir_core.reconstruct.rational_numbers import Lifted
 from sailir_core.reconstruct.samples import RESIDENT_BYTES
@@ -39,12 +39,14 @@ def rational_functions(
     Nothing but the check uses that point or its prime, so a function that passes is confirmed.
     With an `order`, numerators are cut off where they no longer add to the series in the first name through that order.
     """
-    scale, own_dimensions = _scale(box, names, dimensions, sampler)
+    # A box keeps its long schedule, so the one for all functions is a copy that can be dropped.
+    every = box.select(np.arange(len(box)))
+    scale, own_dimensions = _scale(every, names, dimensions, sampler)
     unscaled = Field([name for name in names if name != scale])
     ring, variables = unscaled.ring, [unscaled(1) if name == scale else unscaled.symbol(name) for name in names]
-    box = Composed(box, Polynomials([variable.numerator for variable in variables]))
+    inner = Polynomials([variable.numerator for variable in variables])
     if ring.nvars():
-        factors, powers, degrees = shared_factors(box, ring, sampler)
+        factors, powers, degrees = shared_factors(Composed(every, inner), ring, sampler)
     else:
         factors, powers, degrees = [], np.zeros((len(box), 0), np.int16), np.zeros(len(box), np.int64)
 
@@ -69,7 +71,8 @@ def rational_functions(
     left_over = own_dimensions - powers @ np.array([dimension for _, dimension in forms], np.int64)
     bases = [part for _, part in shared] + ([Factor(field.symbol(scale).numerator)] if scale else [])
     at, prime = [witness.values[name] for name in field.symbols], witness.prime
-    box, cuts = Divided(box, Polynomials(factors), powers), None
+    box, every = (Divided(Composed(each, inner), Polynomials(factors), powers) for each in (box, every))
+    cuts = None
     if order is not None:
         cuts = (order + 1 - powers[:, factors.index(ring.gen(0))].astype(np.int64)).clip(min=1)
         values = [witness.values[name] for name in ring.names()]
@@ -77,8 +80,9 @@ def rational_functions(
             values = [
                 x * pow(witness.values[scale], -int(w), prime) % prime for x, w in zip(values, weights, strict=True)
             ]
-        shares = _shares_below(box, cuts, int(degrees.max()), values, prime, sampler)
+        shares = _shares_below(every, cuts, int(degrees.max()), values, prime, sampler)
         expected = [value * share for value, share in zip(expected, shares, strict=True)]
+    del every
 
     @cache
     def raised(base: int, power: int) -> tuple[tuple[Factor, int], int]:
@@ -89,12 +93,14 @@ def rational_functions(
         (full, dimension), sign = restored(exponents), -1 if flips[function] else 1
         own = [*powers[function].tolist(), int(left_over[function]) - dimension]
         entries = [*starmap(raised, compress(enumerate(own[: len(bases)]), own))]
-        value = sign * value_at(full.T.copy(), lifted.numerators, at, prime)
+        value = sign * value_at(full.T.copy(), lifted.modulo(prime), np.array(at, float), prime)
         for _, residue in entries:
             value = value * residue % prime
         if (value - expected[function] * lifted.denominator) % prime:
             return None
-        content, rest = primitive(field.ring, full, lifted.numerators, spill)
+        content, rest = (
+            written(field.ring, full, lifted, spill) if cuts is None else primitive(field.ring, full, lifted.numerators)
+        )
         parts = [entry for entry, _ in entries] + ([] if rest.length == 1 and rest.polynomial.is_one() else [(rest, 1)])
         return Factored(field.ring, Fraction(sign * content, lifted.denominator), tuple(parts))
 

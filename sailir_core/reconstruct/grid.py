@@ -6,7 +6,6 @@ A monomial's key is its exponents as the digits of one number; variable i has th
 A `line` is [step, lane] along one variable, and `inverses` are the `reciprocals` up to its length.
 """
 
-from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -140,10 +139,9 @@ def monomials_at(exponents: Integers, point: Residues, prime: float) -> Residues
     return values
 
 
-def value_at(exponents: Integers, numbers: Sequence[int], point: Sequence[int], prime: int) -> int:
-    """Of the polynomial with these numbers for [monomial, variable]."""
-    residues, modulus = np.array([number % prime for number in numbers], float), float(prime)
-    return int(_dot(residues, monomials_at(exponents, np.array(point, float), modulus), modulus)) % prime
+def value_at(exponents: Integers, coefficients: Residues, point: Residues, prime: int) -> int:
+    """Of the polynomial with these coefficients for [monomial, variable]."""
+    return int(_dot(coefficients, monomials_at(exponents, point, float(prime)), float(prime))) % prime
 
 
 @kernel

@@ -113,7 +113,7 @@ def _on_grid(
     keys = sampler.map(lambda shape: grid.monomials(subsets, shape, strides, 2**62), shapes)
     union, places, uses = np.unique(np.concatenate(keys), return_inverse=True, return_counts=True)
     origin, check = (sampler.numbers(len(strides) - 1).astype(float) for _ in range(2))
-    numbered, steps = _in_batches(grid.exponents_of(union, strides), uses)
+    numbered, steps = _in_batches(grid.exponents_of(union, strides), uses, sampler.has_runs)
     numbers = np.split(numbered[places], np.cumsum([len(part) for part in keys]))[:-1]
     points = np.where((steps < 0).any(axis=1, keepdims=True), check, origin + steps)
     needs = [np.sort(np.append(part, 0)) for part in numbers]
@@ -138,13 +138,14 @@ def _on_grid(
                 yield exponents[occurring], lane[occurring]
 
 
-def _in_batches(exponents: Integers, uses: Integers) -> tuple[Integers, Integers]:
+def _in_batches(exponents: Integers, uses: Integers, in_runs: bool) -> tuple[Integers, Integers]:
     """Each grid point's number among the points to sample, and those points. Point 0 is off the grid, and is all -1.
 
-    A lane goes along the first variable from batch to batch, since that is cheap. Lines that most blocks use go first.
+    Points that most blocks use go first. `in_runs`, a lane goes along the first variable from batch to batch.
     """
-    if exponents.shape[1] < 2:
-        return np.arange(len(exponents)) + 1, np.vstack([np.full(exponents.shape[1], -1), exponents])
+    if exponents.shape[1] < 2 or not in_runs:
+        order = np.argsort(-uses, kind="stable")
+        return np.argsort(order) + 1, np.vstack([np.full(exponents.shape[1], -1), exponents[order]])
     # Few lines are cut into several each, to fill the lanes.
     cuts = max((LANES - 1) // np.count_nonzero(exponents[:, 0] == 0), 1)
     feet, steps = exponents.copy(), exponents[:, 0] % (exponents[:, 0].max() // cuts + 1)

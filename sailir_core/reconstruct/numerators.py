@@ -3,45 +3,40 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from math import gcd
 
 import numpy as np
 from flint import fmpz_mpoly, fmpz_mpoly_ctx
 
 from sailir_core.arithmetic.factored import LONG, Factor
+from sailir_core.arithmetic.kernels import kernel
 from sailir_core.arithmetic.lanes import Integers
-from sailir_core.tape.spill import Spill
+from sailir_core.reconstruct.rational_numbers import BASE, BASE_DIGITS, HALF, Lifted
+from sailir_core.tape.spill import Spill, Stored
 
-MAX_BITS = 14_000  # Python refuses to print an integer of more than 4,300 digits.
+MAX_BITS = 14_000  # Python refuses to read an integer of more than 4,300 digits.
 
 
-def primitive(
-    ring: fmpz_mpoly_ctx, exponents: Integers, numbers: Sequence[int], spill: Spill | None = None
-) -> tuple[int, Factor]:
+def primitive(ring: fmpz_mpoly_ctx, exponents: Integers, numbers: Sequence[int]) -> tuple[int, Factor]:
     """The content, with the sign of the leading number, and what is left. `exponents` is [symbol, term]."""
-    if not spill or len(numbers) <= LONG or max(max(numbers), -min(numbers)).bit_length() > MAX_BITS:
-        content, rest = _polynomial(ring, exponents, numbers).primitive()
-        return (int(content), Factor(rest)) if rest.leading_coefficient() > 0 else (-int(content), Factor(-rest))
-    exponents = exponents.astype(np.int16)
-    order = np.lexsort([*exponents, -exponents.sum(axis=0, dtype=np.int16)])  # the ring's: degrevlex
-    content = gcd(*numbers) * (1 if numbers[order[0]] > 0 else -1)
-    ordered = map(numbers.__getitem__, order.tolist())
-    return content, _Written(
-        ring, exponents[:, order], (*(ordered if content == 1 else map(content.__rfloordiv__, ordered)),), spill
-    )
+    content, rest = _polynomial(ring, exponents, numbers).primitive()
+    return (int(content), Factor(rest)) if rest.leading_coefficient() > 0 else (-int(content), Factor(-rest))
+
+
+def written(ring: fmpz_mpoly_ctx, exponents: Integers, lifted: Lifted, spill: Spill) -> tuple[int, Factor]:
+    """As `primitive`, but what is left is kept as text if it is long."""
+    if exponents.shape[1] <= LONG or lifted.lifter.modulus.bit_length() > MAX_BITS:
+        return primitive(ring, exponents, lifted.numerators)
+    short = exponents.astype(np.int16)
+    order = np.lexsort([*short, -short.sum(axis=0, dtype=np.int16)])  # the ring's: degrevlex
+    content = lifted.content() * (1 if lifted.numerator(order[0]) > 0 else -1)
+    powers = _powers(ring.names(), 1 << int(short.max()).bit_length())
+    text = _text(lifted.digits_over(content), lifted.lifter.limbs, short, order, powers)
+    return content, _Written(ring, spill.put(text), spill.put(short[:, order]), len(order))
 
 
 class _Written(Factor):
-    def __init__(self, ring: fmpz_mpoly_ctx, exponents: np.ndarray, numbers: tuple[int, ...], spill: Spill) -> None:
-        powers = (
-            _powers(name, 1 << int(own.max()).bit_length())[own]
-            for name, own in zip(ring.names(), exponents, strict=True)
-        )
-        template = np.hstack([np.tile(np.frombuffer(b"%+d", np.uint8), (len(numbers), 1)), *powers])
-        text = template.tobytes().translate(None, b"\0") % numbers
-        text = text.replace(b"+1*", b"+").replace(b"-1*", b"-")[1:]
-        self._ring, self.length = ring, len(numbers)
-        self._text, self._exponents = spill.put(np.frombuffer(text, np.uint8)), spill.put(exponents)
+    def __init__(self, ring: fmpz_mpoly_ctx, text: Stored, exponents: Stored, length: int) -> None:
+        self._ring, self._text, self._exponents, self.length = ring, text, exponents, length
 
     @property
     def polynomial(self) -> fmpz_mpoly:
@@ -57,7 +52,48 @@ def _polynomial(ring: fmpz_mpoly_ctx, exponents: np.ndarray, numbers: Sequence[i
 
 
 @lru_cache(maxsize=256)
-def _powers(name: str, count: int) -> np.ndarray:
-    """[power, byte]: that power of the symbol as a factor, filled up with zeros."""
-    texts = np.array([b"", f"*{name}".encode(), *(f"*{name}^{power}".encode() for power in range(2, count))])
-    return texts.view(np.uint8).reshape(len(texts), -1)
+def _powers(names: tuple[str, ...], count: int) -> np.ndarray:
+    """[symbol, power, byte]: that power of the symbol as a factor, and then at least one zero."""
+    texts = np.array([[(f"*{name}" * (n > 0) + f"^{n}" * (n > 1)).encode() for n in range(count)] for name in names])
+    return np.pad(texts.view(np.uint8).reshape(len(names), count, -1), [(0, 0), (0, 0), (0, 1)])
+
+
+@kernel
+def _text(digits: Integers, worths: Integers, exponents: np.ndarray, order: Integers, powers: np.ndarray) -> np.ndarray:
+    """The bytes of a polynomial, with its terms in this order, of which the first is positive.
+
+    `digits` is [prime, term], `worths` a lifter's `limbs`, and `exponents` [symbol, term].
+    """
+    limbs = np.empty(worths.shape[1], np.int64)
+    text = np.empty(len(order) * (1 + BASE_DIGITS * len(limbs) + len(powers) * powers.shape[2]), np.uint8)
+    start = len(text)
+    for term in order[::-1]:  # Decimal digits come from the right, and so does all else.
+        end = start
+        for symbol in range(len(powers) - 1, -1, -1):
+            for place in range(powers.shape[2] - 2, -1, -1):
+                text[start - 1] = powers[symbol, exponents[symbol, term], place]
+                start -= text[start - 1] != 0
+        top = len(digits) - 1
+        while top and not digits[top, term]:
+            top -= 1
+        sign, used = np.sign(digits[top, term]), 2 * top + 2
+        limbs[:used] = 0
+        for row in range(top + 1):
+            high, low = divmod(sign * digits[row, term], HALF)
+            for limb in range(2 * row + 2):
+                limbs[limb] += low * worths[2 * row, limb] + high * worths[2 * row + 1, limb]
+        for limb in range(used - 1):
+            carry, limbs[limb] = divmod(limbs[limb], BASE)
+            limbs[limb + 1] += carry
+        while not limbs[used - 1]:
+            used -= 1
+        if used == 1 and limbs[0] == 1 and start < end:
+            start, used = start + 1, 0
+        for limb in range(used):
+            left, stop = np.uint32(limbs[limb]), start - BASE_DIGITS * (limb < used - 1)
+            while left or start > stop:
+                start -= 1
+                text[start], left = ord("0") + left % np.uint32(10), left // np.uint32(10)
+        start -= 1
+        text[start] = ord("+") if sign > 0 else ord("-")
+    return text[start + 1 :].copy()

@@ -23,7 +23,7 @@ from sailir_core.tape.spill import mapped
 from sailir_core.tape.workers import Workers
 
 FORMAT_VERSION = 1
-LEAST_STAGE = 16  # batches, which repay pruning a box
+LEAST_STAGE = 8  # batches, which repay pruning a box
 
 
 class Sampler:
@@ -40,8 +40,13 @@ class Sampler:
         threads: int,
         report: Callable[[str, int, int], None],
         workers: Workers | None = None,
+        has_runs: bool = True,
     ) -> None:
-        """`report` takes the stage, done and total. It is called often, and raises to cancel."""
+        """`report` takes the stage, done and total. It is called often, and raises to cancel.
+
+        `has_runs` says that a batch is cheaper if only its first variable differs from the last one's.
+        """
+        self.has_runs = has_runs
         self.threads, self._report, self._random = threads, report, random.Random(f"{seed} {name}")
         self._prefix = work_folder("samples") / f"v{FORMAT_VERSION}-{_digest(f'{seed} {name}'.encode())}"
         self._requests, self._workers, self._pace = count(), workers, Pace()

@@ -15,7 +15,7 @@ from sailir_core.errors import InputError, Singular, Unlucky
 from sailir_core.reduction.problem import Problem, Solution
 from sailir_core.reduction.problem_tape import problem_tape
 from sailir_core.sweep.session import TAPE_REPLAYS
-from sailir_core.tape.black_box import BlackBox, Composed, Quotients, values_at
+from sailir_core.tape.black_box import Composed, Quotients, values_at
 from sailir_core.tape.tape import Tape
 from sailir_core.tape.unrolling import NUMBERING_BITS, unrolled
 
@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 class Confirmed(NamedTuple):
     tape: Tape  # of the distinct coefficients that are not zero
-    box: BlackBox  # the same, as functions of the symbols left open
+    box: Composed  # the same, as functions of the symbols left open
     names: list[str]  # those symbols, of which the first is the cheapest to vary
     terms: Solution  # with the number of a coefficient in place of its residue
     witness: Point
@@ -66,7 +66,8 @@ def confirmed(
     ]
     numbering = _placed(symbols, Point.drawn(field.symbols, NUMBERING_BITS, (problem.seed, fixed, seed)))
     box = Composed(unrolled(tape, numbering, "d") if is_sampled and names[1:] else tape.box, Quotients(substitution))
-    if values_at(box, names, witness) != expected:
+    # A box keeps its schedule, which is long. Sampling makes its own selections, so it gets one that has none yet.
+    if values_at(box.select(np.arange(len(box))) if is_sampled else box, names, witness) != expected:
         raise Unlucky
     return Confirmed(tape, box, names, swept, witness, expected, digest(names, [*chosen]))
 

@@ -15,6 +15,7 @@ from sailir_core.reconstruct.sampling import Sampler
 from sailir_core.reduction.confirmation import confirmed, persistently
 from sailir_core.reduction.problem import Problem
 from sailir_core.reduction.special_values import point_text, pole
+from sailir_core.tape.circuit import CircuitBox
 
 STEP = "(step)"  # the parameter of a line through a special point; no user's symbol has such a name
 DIRECTIONS = 5  # tried for such a line, since it may itself be special
@@ -109,7 +110,8 @@ def _along(
         functions, order = [], expand[1] if expand and [expand[0]] == names[:1] else None
         if len(box):
             session, name = problem.session, f"{fingerprint} {dict(dimensions)}"
-            with Sampler(name, seed, session.threads, session.monitor.report, session.workers) as sampler:
+            has_runs = isinstance(box.outer, CircuitBox)
+            with Sampler(name, seed, session.threads, session.monitor.report, session.workers, has_runs) as sampler:
                 functions = rational_functions(box, names, field, dimensions, witness, expected, sampler, order)
         return [None if own is None else {master: functions[n] for master, n in own.items()} for own in terms]
 

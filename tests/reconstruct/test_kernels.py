@@ -10,10 +10,12 @@ import pytest
 from numba import njit
 
 from sailir_core.arithmetic.lanes import LANES, PRIME_LIMIT, invert, load, muladd, store, whole
-from sailir_core.arithmetic.rational import prime_below, residue
+from sailir_core.arithmetic.rational import Field, prime_below, residue
 from sailir_core.errors import Unlucky
 from sailir_core.reconstruct import grid, vandermonde
-from sailir_core.reconstruct.rational_numbers import Lifter
+from sailir_core.reconstruct.numerators import primitive, written
+from sailir_core.reconstruct.rational_numbers import Lifter, denominator_of, fractions
+from sailir_core.tape.spill import Spill
 
 PRIMES = [1009, 2**31 - 1, prime_below(PRIME_LIMIT - 2**44), prime_below(PRIME_LIMIT)]
 
@@ -96,14 +98,47 @@ def test_fractions_are_lifted_only_with_enough_primes():
     ]
     residues = np.array([[residue(number, prime) for number in numbers] for prime in primes], float)
     assert Lifter(primes[:4])(residues[:4]) is None
-    numerators, denominator, _ = Lifter(primes)(residues)
-    assert denominator == lcm(*(number.denominator for number in numbers))
-    assert [Fraction(numerator, denominator) for numerator in numerators] == numbers
+    lifted = Lifter(primes)(residues)
+    assert lifted.denominator == lcm(*(number.denominator for number in numbers))
+    assert [Fraction(numerator, lifted.denominator) for numerator in lifted.numerators] == numbers
+
+
+@pytest.mark.parametrize("bits", [20, 32, 50, 64, 100, 700])
+def test_a_denominator_is_the_first_that_euclid_gives(bits):
+    rng, modulus, found = random.Random(bits), 2**bits - 1, 0
+    for _ in range(300):
+        above, margin = rng.randrange(bits), 2 ** rng.randint(2, 35)
+        below = 2 ** rng.randint(0, bits - above)
+        value = rng.randint(-(2**above), 2**above) * pow(below, -1, modulus)
+        right = [abs(x) for _, x, quotient in fractions(value, modulus) if quotient > margin] if value else [1]
+        assert denominator_of(value, modulus, margin) == next(iter(right), None)
+        found += bool(right)
+    assert 0 < found < 300
 
 
 def test_a_fraction_that_chance_could_give_is_not_certain():
     # About one in 2,000 residues of a long number looks like this, and a result can have 100,000 such numbers.
     primes, fraction = [prime_below(PRIME_LIMIT - 1000 * n) for n in range(3)], Fraction(2**48 + 1, 3**21)
     residues = np.array([[residue(fraction, prime)] for prime in primes], float)
-    assert Lifter(primes[:2])(residues[:2]) == ([2**48 + 1], 3**21, False)
-    assert Lifter(primes)(residues) == ([2**48 + 1], 3**21, True)
+    for count, is_certain in ((2, False), (3, True)):
+        lifted = Lifter(primes[:count])(residues[:count])
+        assert (lifted.numerators, lifted.denominator, lifted.certain) == ([2**48 + 1], 3**21, is_certain)
+
+
+@pytest.mark.parametrize("content", [1, -1, 6, -(2**47) + 1, 2**48, 3**70])
+@pytest.mark.parametrize("bits", [3, 27, 53, 400])
+def test_a_numerator_written_from_its_digits_is_that_of_its_numbers(content, bits):
+    rng, ring = random.Random(bits), Field(["d", "s12", "t"]).ring
+    primes = [prime_below(PRIME_LIMIT - 1000 * n) for n in range((bits + 200) // 50)]
+    exponents = np.array([*np.ndindex(11, 3, 3)]).T.copy()
+    # The factor 5 is common to all but two, and a power of ten has limbs that are zero.
+    numbers = [
+        5 * rng.choice([-1, 1]) * rng.choice([1, 2**bits, 10 ** (bits // 4), rng.randint(1, 2**bits)])
+        for _ in exponents.T
+    ]
+    numbers[1] = 1
+    numbers[5] = -1
+    numbers = [content * number for number in numbers]
+    lifted = Lifter(primes)(np.array([[residue(Fraction(x, 7**9), prime) for x in numbers] for prime in primes], float))
+    (found, text), (right, factor) = written(ring, exponents, lifted, Spill(0)), primitive(ring, exponents, numbers)
+    assert (found, text.text(), text.polynomial) == (right, factor.text(), factor.polynomial)
