@@ -5,13 +5,20 @@ A key's bytes, from the most significant, are the dots, the rank, then each inde
 sector. Words are stored least significant first. Tables of keys are rows of an array, found by open addressing.
 """
 
+from functools import partial
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from sailir_core.arithmetic.kernels import kernel, lean
 
 BIAS = np.int64(-0x7F7F7F7F7F7F7F80)  # 0x80 in every byte
 MAX_OFFSET = 20  # how far a plan may move an index, the dots or a weighted rank
 MAX_BYTE = 127 - MAX_OFFSET
+_inlined = partial(lean, forceinline=True)  # Passing arrays to these would take as long as their work.
 
 
 @lean
@@ -55,15 +62,44 @@ def pack(excess: np.ndarray, strides: np.ndarray, key: np.ndarray) -> None:
         key[word] = total
 
 
-@lean
-def locate(rows: np.ndarray, slots: np.ndarray, key: np.ndarray) -> int:
-    """The slot that holds the key's row number, or the empty slot (-1) where it belongs."""
+@_inlined
+def _first_slot(slots: np.ndarray, key: np.ndarray) -> int:
     mixed = 0
     for word in range(len(key)):
         mixed = (mixed ^ key[word]) * -0x61C8864680B583EB
         mixed ^= mixed >> 32 & 0xFFFFFFFF
-    mask = len(slots) - 1
-    slot = mixed * -0x61C8864680B583EB >> 32 & mask
+    return int(mixed * -0x61C8864680B583EB >> 32 & len(slots) - 1)
+
+
+@intrinsic
+def _prefetch(context: Any, address: Any) -> Any:
+    def generate(context: Any, build: Any, signature: Any, arguments: Any) -> None:
+        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        function = build.module.declare_intrinsic(
+            "llvm.prefetch", [pointer], ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        )
+        build.call(function, [build.inttoptr(arguments[0], pointer), flag(1), flag(3), flag(1)])  # to write; keep; data
+
+    return types.void(types.int64), generate
+
+
+@lean
+def prefetch(rows: np.ndarray, slots: np.ndarray, keys: np.ndarray, firsts: np.ndarray) -> None:
+    """Asks memory for the slots and rows of some keys at once, where lookups would wait for each in turn.
+
+    `firsts` is scratch, by key.
+    """
+    for item in range(len(keys)):
+        firsts[item] = _first_slot(slots, keys[item])
+        _prefetch(np.int64(slots.ctypes.data) + firsts[item] * slots.strides[0])
+    for item in range(len(keys)):
+        _prefetch(np.int64(rows.ctypes.data) + slots[firsts[item]] * rows.strides[0])
+
+
+@_inlined
+def locate(rows: np.ndarray, slots: np.ndarray, key: np.ndarray) -> int:
+    """The slot that holds the key's row number, or the empty slot (-1) where it belongs."""
+    slot, mask = _first_slot(slots, key), len(slots) - 1
     while slots[slot] >= 0:
         different = 0
         for word in range(len(key)):
@@ -74,7 +110,7 @@ def locate(rows: np.ndarray, slots: np.ndarray, key: np.ndarray) -> int:
     return slot
 
 
-@lean
+@_inlined
 def enter(rows: np.ndarray, slots: np.ndarray, key: np.ndarray, count: int) -> int:
     """The key's row number, which is `count` if the key is new."""
     slot = locate(rows, slots, key)
@@ -95,33 +131,42 @@ def empty_slots(capacity: int) -> np.ndarray:
 
 
 @lean
+def _precedes(heap: np.ndarray, place: int, other: int, rows: np.ndarray, words: int) -> bool:
+    if heap[place, 1] == heap[other, 1]:
+        return is_above(rows[heap[place, 0]], rows[heap[other, 0]], words)
+    return bool(np.uint64(heap[place, 1]) > np.uint64(heap[other, 1]))
+
+
+@lean
 def push(heap: np.ndarray, size: int, row: int, rows: np.ndarray, words: int) -> None:
-    """Adds a row number to a heap of `size` entries that has the highest key first."""
-    while size and is_above(rows[row], rows[heap[size - 1 >> 1]], words):
-        heap[size] = heap[size - 1 >> 1]
+    """Adds to a heap of `size` entries that has the highest key first.
+
+    An entry is a row number and its key's leading word, which settles most comparisons without a visit to the rows.
+    """
+    heap[size, 0], heap[size, 1] = row, rows[row, words - 1]
+    while size and _precedes(heap, size, size - 1 >> 1, rows, words):
+        for column in range(2):
+            heap[size, column], heap[size - 1 >> 1, column] = heap[size - 1 >> 1, column], heap[size, column]
         size = size - 1 >> 1
-    heap[size] = row
 
 
 @lean
 def pop(heap: np.ndarray, size: int, rows: np.ndarray, words: int) -> int:
     """Takes the first row number off such a heap."""
-    top, last, hole = heap[0], heap[size - 1], 0
+    top, hole = heap[0, 0], 0
     while 2 * hole + 2 < size:
         child = 2 * hole + 1
-        if child + 2 < size and is_above(rows[heap[child + 1]], rows[heap[child]], words):
-            child += 1
-        if not is_above(rows[heap[child]], rows[last], words):
-            break
-        heap[hole], hole = heap[child], child
-    heap[hole] = last
+        child += _precedes(heap, child + 1, child, rows, words)
+        heap[hole, 0], heap[hole, 1], hole = heap[child, 0], heap[child, 1], child
+    if hole < size - 1:
+        push(heap, hole, heap[size - 1, 0], rows, words)
     return top
 
 
 @kernel
 def descending(rows: np.ndarray, count: int, words: int) -> np.ndarray:
     """The first `count` row numbers, highest key first."""
-    heap, order = np.empty(count, np.int32), np.empty(count, np.int32)
+    heap, order = np.empty((count, 2), np.int64), np.empty(count, np.int32)
     for row in range(count):
         push(heap, row, row, rows, words)
     for place in range(count):

@@ -1,5 +1,6 @@
 """The order in which integrals are lowered."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sailir_core.family.integral import Indices, dots_of, lines_of, rank_of, sector_of
@@ -38,8 +39,11 @@ class Order(NamedTuple):
         return cls(tuple(range(size)))
 
     @classmethod
-    def along(cls, size: int, sector: int, light: int) -> "Order":
-        """An order that keeps numerators on the lines `light`, so that they do not spread over all the others."""
-        heavy = (1 << size) - 1 & ~sector & ~light
-        tie_break = sorted(range(size), key=lambda line: (sector >> line & 1, not heavy >> line & 1))
-        return cls(tuple(tie_break), heavy)
+    def along(cls, lines: Sequence[int], sector: int, light: int) -> "Order":
+        """An order that keeps numerators on the lines `light`, so that they do not spread over all the others.
+
+        Among the light and among the heavy ones, those that come first in `lines` are removed first.
+        """
+        heavy = (1 << len(lines)) - 1 & ~sector & ~light
+        numerators = sorted((line for line in lines if not sector >> line & 1), key=lambda line: not heavy >> line & 1)
+        return cls((*numerators, *lines_of(sector)), heavy)

@@ -13,6 +13,7 @@ import numpy as np
 
 from sailir_core.episode.sector import terms_of
 from sailir_core.family.family import Family
+from sailir_core.family.integral import lines_of
 from sailir_core.family.order import Order
 from sailir_core.family.sectors import sectors
 
@@ -27,14 +28,30 @@ class OrderSchedule(NamedTuple):
     light: int = 0  # the lines that carry the targets' numerators; none for the plain order alone
     frozen: int = 0  # the light line that waits for the other, in a tube
 
-    def orders(self, size: int, sector: int) -> list[Order]:
+    def orders(self, family: Family, sector: int) -> list[Order]:
         """Those of the passes before the plain one."""
+        # Plans that cancel a numerator which most identities bring are many times longer, so such ones come last.
+        terms = terms_of(family)
+        lines = np.argsort(np.bincount(terms.down, minlength=family.size)[: family.size], kind="stable").tolist()
         if self.frozen and not self.light & sector:
-            both, last = (Order.along(size, sector, light) for light in (self.light, self.frozen))
+            both, last = (Order.along(lines, sector, light) for light in (self.light, self.frozen))
             return [both._replace(frozen=self.frozen), last]
-        if not self.light & ~sector or self.light | sector == (1 << size) - 1:
+        every = (1 << family.size) - 1
+        if not self.light & ~sector or self.light | sector == every:
             return []
-        return [Order.along(size, sector, self.light)]
+        wider = _with_alike(family, sector, self.light)
+        return [Order.along(lines, sector, self.light if wider | sector == every else wider)]
+
+
+def _with_alike(family: Family, sector: int, light: int) -> int:
+    """Adds the lines with the loop momenta of a light one, unless a line of the sector has those.
+
+    Without such a line to subtract, the numerator is quadratic on the cut, and only its differences from these are not.
+    """
+    squares = [{pair for pair in line.products if pair[1] < len(family.loops)} for line in family.lines]
+    held = [squares[line] for line in lines_of(sector)]
+    wanted = [squares[line] for line in lines_of(light) if squares[line] and squares[line] not in held]
+    return light | sum(1 << line for line, own in enumerate(squares) if own in wanted)
 
 
 def scheduled(family: Family, indices: np.ndarray, replays: float) -> list[tuple[np.ndarray, OrderSchedule]]:

@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 
 from sailir_core.arithmetic.kernels import lean
 from sailir_core.arithmetic.montgomery import add, dot, invert, mul
-from sailir_core.episode.keys import MAX_BYTE, byte_at, enter, is_inside, locate, pop, push
+from sailir_core.episode.keys import MAX_BYTE, byte_at, enter, is_inside, locate, pop, prefetch, push
 from sailir_core.episode.plan import TIERS
 from sailir_core.episode.sector import MIDDLE, Layout, Numbers, index_at
 from sailir_core.tape.circuit import FIRST_LOAD, MINUS_ONE, ONE, ZERO
@@ -32,7 +32,7 @@ FIRST_DOTLESS_TIER = sum(tier.dots < 0 for tier in TIERS)
 class Frontier(NamedTuple):
     rows: np.ndarray  # an integral's key, its generic coefficient, then its coefficient in each target
     slots: np.ndarray  # the hash table of the rows
-    heap: np.ndarray  # the rows that wait to be lowered; masters and subsectors' integrals only collect
+    heap: np.ndarray  # of the rows that wait to be lowered; masters and subsectors' integrals only collect
     counters: np.ndarray
 
 
@@ -47,7 +47,8 @@ class Programs(NamedTuple):
     explored: np.ndarray  # by index pattern: lower tiers have been searched
     registers: np.ndarray  # [register, 2]: at the generic point and at the user's
     indices: np.ndarray  # of the integral last looked at
-    key: np.ndarray  # scratch
+    keys: np.ndarray  # [child, word]: room for those of one episode
+    children: np.ndarray  # [2, child]: and for each one's output and slot
 
 
 class Log(NamedTuple):
@@ -59,16 +60,13 @@ class Log(NamedTuple):
 
 
 @lean
-def admit(frontier: Frontier, key: np.ndarray, waits: bool) -> int:
-    """The key's row. A new row starts with zero coefficients."""
+def _count(frontier: Frontier, key: np.ndarray, waits: bool) -> None:
+    """After a key has got a new row, which starts with zero coefficients."""
     counters = frontier.counters
-    row = enter(frontier.rows, frontier.slots, key, counters[ROWS])
-    if row == counters[ROWS]:
-        counters[ROWS] += 1
-        if waits and is_inside(key) and key[-1] >> 48 > counters[FLOOR]:
-            push(frontier.heap, counters[WAITING], row, frontier.rows, len(key))
-            counters[WAITING] += 1
-    return row
+    if waits and is_inside(key) and key[-1] >> 48 > counters[FLOOR]:
+        push(frontier.heap, counters[WAITING], counters[ROWS], frontier.rows, len(key))
+        counters[WAITING] += 1
+    counters[ROWS] += 1
 
 
 @lean
@@ -84,7 +82,9 @@ def receive(
     """Adds keys, by item and word, with their coefficients, by item and lane. Writes each item's row into `at`."""
     rows, words = frontier.rows, keys.shape[1]
     for item in range(len(keys)):
-        row = at[item] = admit(frontier, keys[item], waits)
+        row = at[item] = enter(rows, frontier.slots, keys[item], frontier.counters[ROWS])
+        if row == frontier.counters[ROWS]:
+            _count(frontier, keys[item], waits)
         for lane in range(values.shape[1]):
             modulus = user.modulus if lane else generic.modulus
             rows[row, words + lane] = add(rows[row, words + lane], values[item, lane], modulus)
@@ -149,7 +149,7 @@ def _choose(table: Programs, layout: Layout, top: np.ndarray, generic: Numbers, 
     for line in range(size):
         pattern |= (byte_at(top, layout.place[line]) > 0) << line
         table.indices[line] = index_at(top, layout, line)
-    lowest = 0 if byte_at(top, 8 * len(table.key) - 1) else FIRST_DOTLESS_TIER
+    lowest = 0 if byte_at(top, 8 * table.keys.shape[1] - 1) else FIRST_DOTLESS_TIER
     for number in table.preference:
         if pattern & table.headers[number, ZEROS] or ~pattern & table.headers[number, POSITIVES]:
             continue
@@ -172,12 +172,12 @@ def advance(
     frontier: Frontier, table: Programs, layout: Layout, generic: Numbers, user: Numbers, log: Log, episodes: int
 ) -> int:
     """Lowers up to `episodes` integrals. When it needs help, the integral in question is on top of the heap."""
-    rows, counters, held, key = frontier.rows, frontier.counters, table.registers, table.key
-    words, recording = len(key), len(log.episodes) > 0
+    rows, counters, held, keys = frontier.rows, frontier.counters, table.registers, table.keys
+    words, recording, outputs = keys.shape[1], len(log.episodes) > 0, table.children[0]
     for lane, modulus in enumerate((generic.modulus, user.modulus)):
         held[ZERO, lane], held[ONE, lane], held[MINUS_ONE, lane] = 0, modulus.one, modulus.prime - modulus.one
     while counters[WAITING]:
-        top = frontier.heap[0]
+        top = frontier.heap[0, 0]
         if not rows[top, words]:
             take_highest(frontier, words)
             continue
@@ -197,14 +197,20 @@ def advance(
         ):
             return FULL
         take_highest(frontier, words)
+        count = 0
         for output in range(first, last):
-            register, lost = table.outputs[output], 0
+            lost = 0
             for word in range(words):
-                key[word] = rows[top, word] + table.shifts[output, word]
-                lost |= layout.needed[word] & ~key[word]
-            if lost or not held[register, 0]:
-                continue
-            row = admit(frontier, key, True)
+                keys[count, word] = rows[top, word] + table.shifts[output, word]
+                lost |= layout.needed[word] & ~keys[count, word]
+            outputs[count] = output
+            count += (lost == 0) & (held[table.outputs[output], 0] != 0)
+        prefetch(rows, frontier.slots, keys[:count], table.children[1])
+        for item in range(count):
+            output, register = outputs[item], table.outputs[outputs[item]]
+            row = enter(rows, frontier.slots, keys[item], counters[ROWS])
+            if row == counters[ROWS]:
+                _count(frontier, keys[item], True)
             rows[row, words] = add(
                 rows[row, words], mul(held[register, 0], rows[top, words], generic.modulus), generic.modulus
             )

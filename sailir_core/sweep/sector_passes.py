@@ -44,7 +44,7 @@ class SectorPasses:
         """Unless a checkpoint comes between."""
         sweep, address, began, size = self.sweep, self.address, time.perf_counter(), self.family.size
         owner, schedule = sweep.schedules[address.group] if address.group < len(sweep.schedules) else (None, None)
-        orders = schedule.orders(size, self.sector) if schedule and owner is self.family else []
+        orders = schedule.orders(self.family, self.sector) if schedule and owner is self.family else []
         passes: list[Callable[[], None]] = [partial(self._weighted, order) for order in orders]
         passes += [self._many_dots, self._dotted, self._high, self._corner] if self.solves else []
         passes += [self._high, self._map] if self.symmetry else [partial(self._episodes, Order.plain(size), None)]

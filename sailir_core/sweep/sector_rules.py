@@ -11,7 +11,7 @@ from sailir_core.episode.program import Program, compile_plan
 from sailir_core.episode.sector import Numbers, Sector
 from sailir_core.family.integral import Indices
 from sailir_core.sweep.book import Book
-from sailir_core.sweep.sector_kernel import ACTIONS, TIER, USES, Programs
+from sailir_core.sweep.sector_kernel import ACTIONS, FIRST_OUTPUT, LAST_OUTPUT, TIER, USES, Programs
 from sailir_core.tape.spill import MappedSpill
 
 PATTERNS = 65521  # families of more than 15 lines fold their index patterns onto this many
@@ -122,7 +122,10 @@ class SectorRules:
         boxes, bits = np.array([program.box for program in new]), 1 << np.arange(self.sector.family.size)
         added = np.column_stack([headers, (boxes[:, 1] == 0) @ bits, (boxes[:, 0] > 0) @ bits, [0] * len(new)])
         every, longest = np.concatenate([table.headers, added]), max(len(program.circuit.rows) for program in new)
+        most = int((every[:, LAST_OUTPUT] - every[:, FIRST_OUTPUT]).max())
         return table._replace(
+            keys=np.empty((most, table.keys.shape[1]), np.int64),
+            children=np.empty((2, most), np.int64),
             headers=every,
             preference=np.lexsort((every[:, ACTIONS], every[:, TIER])),
             boxes=np.concatenate([table.boxes, boxes]),
@@ -143,5 +146,6 @@ def _no_programs(sector: Sector, explored: np.ndarray) -> Programs:
         explored=explored,
         registers=np.empty((3, 2), np.int64),
         indices=np.ones(size + 1, np.int64),
-        key=np.empty(words, np.int64),
+        keys=np.empty((0, words), np.int64),
+        children=np.empty((2, 0), np.int64),
     )

@@ -38,7 +38,7 @@ class SectorSweep:
         self.session, self.rules, self.sector, self.numbers = session, rules, rules.sector, numbers
         self.words, self.recording, self.final = len(self.sector.layout.needed), recording, floor is None
         rows, self.counters = np.zeros((0, self.words + lanes), np.int64), np.zeros(FLOOR + 1, np.int64)
-        self.frontier = Frontier(rows, np.empty(0), np.empty(0), self.counters)
+        self.frontier = Frontier(rows, np.empty(0), np.empty((0, 2)), self.counters)
         self._resize(256)
         self.counters[FLOOR] = (BIAS >> 48) + (-1 if floor is None else floor)
         room = 256 if recording else 0
@@ -132,7 +132,7 @@ class SectorSweep:
             inside = (rows[:, : self.words] & BIAS == BIAS).all(axis=1)
             hand_down(self._batch(~inside))
             kept &= inside
-        waiting = heap[: counters[WAITING]]
+        waiting = heap[: counters[WAITING], 0]
         kept[waiting] = kept[: self._masters] = True
         waiting[:] = (np.cumsum(kept) - 1)[waiting]
         counters[ROWS] = np.count_nonzero(kept)
@@ -141,7 +141,7 @@ class SectorSweep:
 
     def _resize(self, capacity: int) -> None:
         old, _, waiting, counters = self.frontier
-        rows, heap = np.zeros((capacity, old.shape[1]), np.int64), np.empty(capacity, np.int32)
+        rows, heap = np.zeros((capacity, old.shape[1]), np.int64), np.empty((capacity, 2), np.int64)
         rows[: counters[ROWS]], heap[: counters[WAITING]] = old[: counters[ROWS]], waiting[: counters[WAITING]]
         self.frontier = Frontier(rows, empty_slots(capacity), heap, counters)
         kernel.rehash(self.frontier, self.words)

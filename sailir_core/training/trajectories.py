@@ -51,7 +51,7 @@ class RandomIntegrals:
         order, numerators = Order.plain(size), [*lines_of((1 << size) - 1 & ~mask)]
         if ordering >= ORDERINGS - 3 and len(numerators) > 1:
             light, other = (1 << line for line in random.sample(numerators, 2))
-            order = Order.along(size, mask, light)._replace(frozen=other if ordering == ORDERINGS - 1 else 0)
+            order = Order.along(range(size), mask, light)._replace(frozen=other if ordering == ORDERINGS - 1 else 0)
         elif ordering >= ORDERINGS // 2:
             order = Order(tuple(random.sample(range(size), size)))
         return Sector(self.family, mask, order)

@@ -116,7 +116,7 @@ def test_the_strategy_beam_needs_no_exact_search_here_and_reuses_its_plans(topol
 
 @pytest.mark.parametrize(
     "order",
-    [Order.plain(9), Order.along(9, 127, 128), Order.along(9, 127, 384)._replace(frozen=256)],
+    [Order.plain(9), Order.along(range(9), 127, 128), Order.along(range(9), 127, 384)._replace(frozen=256)],
     ids=["plain", "weighted", "frozen"],
 )
 def test_the_beam_finds_a_plan_in_just_the_tiers_that_hold_one(family, order):

@@ -18,7 +18,7 @@ from sailir_core.family.integral import dots_of, level, sector_of
 from sailir_core.family.order import Order
 from tests.plain import equation
 
-ORDERS = [Order.plain(7), Order((3, 6, 0, 5, 1, 4, 2)), Order.along(7, 0b0110101, 0b1000000)]
+ORDERS = [Order.plain(7), Order((3, 6, 0, 5, 1, 4, 2)), Order.along(range(7), 0b0110101, 0b1000000)]
 
 
 @pytest.fixture(params=ORDERS, ids=["plain", "shuffled", "weighted"])

@@ -31,7 +31,7 @@ def random_plans(family, random, count):
     masks = sectors(family).below(*family.top_sectors)
     while count:
         mask, size = random.choice(masks), family.size
-        weighted = Order.along(size, mask, 1 << size - 1)
+        weighted = Order.along(range(size), mask, 1 << size - 1)
         order = random.choice([Order.plain(size), weighted, weighted._replace(frozen=1 << size - 1)])
         sector, dotted = Sector(family, mask, order), random.random() < 0.5
         excess = [random.choice([0, 0, 1, 3]) if dotted or not line else 0 for line in corner_of(mask, size)]

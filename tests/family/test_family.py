@@ -49,7 +49,7 @@ def test_every_public_family_loads_but_the_inconsistent_one(shared):
 def test_an_order_is_total_and_puts_subsectors_first():
     random = Random(0)
     integrals = {tuple(random.randint(-2, 3) for _ in range(4)) for _ in range(300)}
-    for order in (Order.plain(4), Order.along(4, 0b0011, 0b1000)):
+    for order in (Order.plain(4), Order.along(range(4), 0b0011, 0b1000)):
         assert len(set(map(order.key, integrals))) == len(integrals)
         assert order.key((9, 0, -9, -9)) < order.key((1, 1, 0, 0)) < order.key((1, 1, 0, -9)) < order.key((2, 1, 0, 0))
     assert order.key((1, 1, 0, -1)) < order.key((1, 1, 0, -2)) < order.key((1, 1, -1, 0)) < order.key((1, 1, 0, -3))
