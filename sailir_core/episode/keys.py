@@ -5,6 +5,7 @@ A key's bytes, from the most significant, are the dots, the rank, then each inde
 sector. Words are stored least significant first. Tables of keys are rows of an array, found by open addressing.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -13,12 +14,13 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from sailir_core.arithmetic.kernels import kernel, lean
+from sailir_core.arithmetic.kernels import Kernel, kernel, lean
 
 BIAS = np.int64(-0x7F7F7F7F7F7F7F80)  # 0x80 in every byte
 MAX_OFFSET = 20  # how far a plan may move an index, the dots or a weighted rank
 MAX_BYTE = 127 - MAX_OFFSET
-_inlined = partial(lean, forceinline=True)  # Passing arrays to these would take as long as their work.
+# Passing arrays to these kernels would take as long as their work.
+_inlined: Callable[[Any], Any] = partial(Kernel, _nrt=False, forceinline=True)
 
 
 @lean
