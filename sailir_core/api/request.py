@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from sailir_core.api.job_basis import masters_lists
-from sailir_core.api.jobs import prepare_job, without_unit
+from sailir_core import api
 from sailir_core.api.reducing import Options
 from sailir_core.arithmetic.rational import Rational
 from sailir_core.errors import InputError
@@ -33,15 +32,17 @@ class Request:
         """With the job's masters and scale, if there is a job, for these targets or else for the whole family."""
         if not self.job:
             return self.topology, self.options
-        return prepare_job(self.topology, _for_targets(self.job, targets), self.options, watch)
+        return api.prepare_job(self.topology, _for_targets(self.job, targets), self.options, watch)
 
     def prepared(self, watch: Watch | None = None) -> tuple[Topology, Sequence[Target], Options]:
         """The arguments of `reduce`."""
         if not self.job:
             return self.topology, self.targets, self.options
-        topology, options = prepare_job(self.topology, self.job, self.options, watch)
+        topology, options = api.prepare_job(self.topology, self.job, self.options, watch)
         if self.job.selects and not self.job.stops_at_masters:
             return topology, self.targets, options
+        from sailir_core.api.job_basis import masters_lists
+
         return topology, merged(masters_lists(topology, self.job, options, watch or Watch())[0].values()), options
 
 
@@ -66,7 +67,7 @@ def read_request(
 
     Sums may hold the `symbols`, those that a list declares, and those that are new in the values `at`.
     """
-    topology = without_unit(topology) if keep_scale else topology
+    topology = api.without_unit(topology) if keep_scale else topology
     with located(symbols[1]):
         topology = with_symbols(topology, symbols[0].replace(",", " ").split())
     for text, source in (lists := [*lists]):

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sailir_core import api, machine
-from sailir_core.api.jobs import check_job_files
 from sailir_core.cli.arguments import TRAIN_SETTINGS
 from sailir_core.cli.inputs import Inputs, family_path
 from sailir_core.cli.output import check_outputs, emit, format_of, rescuing, status_of
@@ -35,7 +34,7 @@ def reduce(arguments: argparse.Namespace) -> int:
         plain_integrals(named)
     check_outputs([arguments.output, arguments.certificate], inputs.files)
     if job:
-        check_job_files(job, inputs.folder)
+        api.check_job_files(job, inputs.folder)
         if arguments.certificate and (job.relations or job.is_partial or isinstance(request.topology, UserSystem)):
             raise api.InputError("no certificate can prove a job that brings equations, or sets masters to zero")
     printing = bool(not job or arguments.targets or arguments.format or arguments.output)
@@ -60,7 +59,7 @@ def reduce(arguments: argparse.Namespace) -> int:
     return status_of(result, run.failed if run else ())
 
 
-def _basis(run: api.JobRun) -> Iterable[str]:
+def _basis(run: "api.JobRun") -> Iterable[str]:
     return write_summary(run.result) if run.job.exports else write_masters(merged(run.masters.values()))
 
 
@@ -70,7 +69,7 @@ def kira(arguments: argparse.Namespace) -> int:
     flags += [("integral_ordering", str(number)) for number in filter(None, [arguments.integral_ordering])]
     topology = api.job_topology(arguments.job, folder)
     job, _ = api.load_job(arguments.job, topology, folder, flags=flags)
-    check_job_files(job, folder)
+    api.check_job_files(job, folder)
     options = api.Options(strategy="exact", threads=arguments.parallel and min(arguments.parallel, machine.threads()))
     name = time.strftime("kira_%F_%T.log", time.gmtime()) if arguments.log_time_stamp else "kira.log"
     with api.keeping_work(), logging(folder / name, arguments.silent) as log:

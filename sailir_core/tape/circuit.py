@@ -42,7 +42,9 @@ def assemble(rows: np.ndarray, outputs: Integers, varies: np.ndarray) -> tuple[n
     The rows flagged in `varies` come last, and their steps can be run again and again: what they read is kept.
     """
     waiting, register = np.zeros(len(rows), np.bool_), np.full(len(rows), -1, np.int32)
-    register[:FIRST_LOAD], taken, count = np.arange(FIRST_LOAD), FIRST_LOAD, 0
+    taken, count = FIRST_LOAD, 0
+    for row in range(FIRST_LOAD):  # A kernel that assigns an array to a slice takes 30 ms longer to load.
+        register[row] = row
     for output in outputs:
         if register[output] < 0:
             waiting[output], register[output], taken = True, taken, taken + 1

@@ -3,7 +3,7 @@ from itertools import combinations, product
 import pytest
 
 from sailir_core import api
-from sailir_core.api.derive import derive
+from sailir_core.api.derivatives import derive
 from tests.plain import parse_rational
 
 EXACT = api.Options(strategy="exact")
