@@ -9,7 +9,8 @@ from pathlib import PurePath
 
 from sailir_core.api.job_equations import outside_zero_sectors
 from sailir_core.api.points import PointSolver
-from sailir_core.api.reducing import Options, _numbers, _reduction, fixed_values
+from sailir_core.api.reducing import Options, fixed_values, numbers_in
+from sailir_core.api.results import reduction_of
 from sailir_core.api.user_systems import run_system, system_residues
 from sailir_core.errors import InputError
 from sailir_core.family.family import Topology
@@ -77,7 +78,7 @@ def points_files(
         for prime, every in points.by_prime.items():
             assert prime
             for number, first in enumerate(range(0, len(every), points.per_file)):
-                some = [{**_numbers(shared), **fixed, **point} for point in every[first : first + points.per_file]]
+                some = [{**numbers_in(shared), **fixed, **point} for point in every[first : first + points.per_file]]
                 found = _solved(solver, some, prime)
                 special += [f"{point_text(at)} modulo {prime}" for at, x in zip(some, found, strict=True) if x is None]
                 solved = [dict(zip(targets, residues or unknown, strict=True)) for residues in found]
@@ -100,7 +101,7 @@ def _result(
 ) -> Result:
     masters = sorted({master for target in targets for master in solved[target] or ()}, key=height, reverse=True)
     position = {master: number for number, master in enumerate(masters)}
-    reductions = tuple(_reduction(target, solved[target], position) for target in targets)
+    reductions = tuple(reduction_of(target, solved[target], position) for target in targets)
     return Result(tuple(masters), reductions, at, prime, (), (), None, Stats())
 
 

@@ -9,18 +9,8 @@ from itertools import chain, groupby, repeat
 from typing import cast
 
 from sailir_core.api.job_basis import without_notes
-from sailir_core.api.reducing import (
-    DIVERGENT,
-    MAX_PHYSICAL_DIMENSION,
-    Options,
-    _check_options,
-    _checked,
-    _numbers,
-    _reduction,
-    reduce,
-    run,
-    values_of,
-)
+from sailir_core.api.reducing import Options, check_options, checked_targets, numbers_in, reduce, run, values_of
+from sailir_core.api.results import filled, notes_at, outline_of
 from sailir_core.api.symbolic import SCALELESS, Tape, scales_of
 from sailir_core.api.weighted import Terms, Weights
 from sailir_core.arithmetic.lanes import LANES
@@ -29,13 +19,12 @@ from sailir_core.errors import InputError, Singular
 from sailir_core.family.family import EPS, Topology
 from sailir_core.family.integral import Sum, Target
 from sailir_core.family.scales import Scales
-from sailir_core.formats.export.common import symbols_in
 from sailir_core.formats.expression import quoted
 from sailir_core.formats.numerical_points import Points
 from sailir_core.reconstruct.point_values import Rationals, residues_at
 from sailir_core.reduction.confirmation import confirmed, persistently
 from sailir_core.reduction.problem import Problem, Solution
-from sailir_core.reduction.result import Coefficient, Reduction, Result
+from sailir_core.reduction.result import Coefficient, Result
 from sailir_core.reduction.special_values import SPECIAL, point_text
 from sailir_core.reduction.user_system import UserSystem
 from sailir_core.reduction.values import Given, ambiguous_eps, expressions_of, is_eps_ambiguous
@@ -65,9 +54,9 @@ def reduce_points(
         raise InputError("there are no series at a list of points, since no symbol stays open")
     if isinstance(topology, UserSystem):
         raise InputError("a user-defined system takes its points from the key numerical_points of its job")
-    _check_options(options)
+    check_options(options)
     table, kinematics = _table(points, options.prime), topology.kinematics
-    targets = _checked(topology, targets, options.preferred)
+    targets = checked_targets(topology, targets, options.preferred)
     with_unit = topology.changed(unit=None) if kinematics.unit in table.symbols else topology
     given = values_of(with_unit, replace(options, prime=None))
     shared = {**kinematics.values, **given}
@@ -79,7 +68,7 @@ def reduce_points(
         raise ambiguous_eps(given)
     if expressions := expressions_of(given):
         placed = {prime: [cast(At, Given(at, expressions)) for at in some] for prime, some in placed.items()}
-    solver = PointSolver(topology, targets, replace(options, at=_numbers(shared)), watch)
+    solver = PointSolver(topology, targets, replace(options, at=numbers_in(shared)), watch)
     return _reported([(solver.results(some, prime), len(some)) for prime, some in placed.items()], watch)
 
 
@@ -96,7 +85,6 @@ def tape_results(
         terms[target][master] = number
     rows = [None if target in tape.failed else terms[target] for target in tape.targets]
     replayer = _Replayer(tape._arrays, rows, tape._scales, tape._threads, watch)
-    blank = Result(tape.masters, (), {}, None, (), tape.notes, None, Stats())
 
     def results(some: list[At], prime: int | None) -> Iterator[Result]:
         for batch in _batches(some, replayer.size):
@@ -104,7 +92,8 @@ def tape_results(
                 if isinstance(solved, str):
                     yield _failed(tape.targets, point, prime, field.symbols, solved)
                 else:
-                    yield _result(blank, zip(tape.targets, solved, strict=True), point, prime, field.symbols)
+                    outline = Result(tape.masters, (), {}, None, (), (*tape.notes, *notes_at(point)), None, Stats())
+                    yield filled(outline, zip(tape.targets, solved, strict=True), point, prime, field.symbols)
 
     shared = {**_with_d(dict(at or {}), field.symbols), **tape.at}
     placed = _placed(_table(points, prime), shared, field.symbols)
@@ -149,7 +138,7 @@ class PointSolver:
 
         def work(problem: Problem) -> _Recorded | None:
             try:
-                return _Recorded(problem, _numbers(options.at), samples, self.watch)
+                return _Recorded(problem, numbers_in(options.at), samples, self.watch)
             except Singular:
                 return None
 
@@ -205,51 +194,24 @@ class _Recorded:
         found = persistently(lambda seed: confirmed(problem, field, fixed, samples, seed))
         self.problem = problem
         self.replayer = _Replayer(found.tape, found.terms, scales_of(problem), session.threads, watch)
-        masters = problem.basis.ordered({master for row in found.terms for master in row or ()})
-        symmetries = tuple(map(str, problem.basis.symmetries_used(problem.relations)))
-        model, notes = getattr(session.plans.guide, "checksum", None), tuple(session.monitor.notes)
-        self.blank = Result(masters, (), {}, None, symmetries, notes, model, session.monitor.stats())
+        self.outline = outline_of(problem, found.terms)
 
     def results(self, points: Sequence[At], prime: int | None) -> Iterator[Result | None]:
         problem, field = self.problem, self.problem.topology.kinematics.field
         for at, solved in zip(points, self.replayer.solve(points, prime), strict=True):
-            problem.session.monitor.notes = notes = list(self.blank.notes)
+            problem.session.monitor.notes = notes = list(self.outline.notes)
             result = None
             with suppress(InputError):  # A weight has a pole.
                 if not isinstance(solved, str):
                     weights = Weights(problem, at, field, None, prime)
-                    blank = replace(self.blank, notes=tuple(notes))
-                    result = _result(blank, weights.combined(solved), at, prime, field.symbols, weights.names.symbols)
+                    outline = replace(self.outline, notes=(*notes, *notes_at(at)))
+                    result = filled(outline, weights.combined(solved), at, prime, field.symbols, weights.names.symbols)
             yield result
 
 
-def _result(
-    blank: Result,
-    solved: Iterable[tuple[Target, Terms]],
-    at: At,
-    prime: int | None,
-    symbols: Sequence[str],
-    carried: Sequence[str] = (),
-) -> Result:
-    """`blank` has what all points share, and every master that they may use."""
-    position = {master: number for number, master in enumerate(blank.masters)}
-    reductions = tuple(_reduction(target, terms, position) for target, terms in solved)
-    used = {master for reduction in reductions for master in reduction.terms}
-    masters = tuple(master for master in blank.masters if master in used)
-    further = _further([*masters, *(reduction.target for reduction in reductions)], [*at, *carried], symbols)
-    notes = blank.notes + (DIVERGENT.format(at["d"]),) * (at["d"] in range(MAX_PHYSICAL_DIMENSION + 1))
-    return replace(blank, masters=masters, reductions=reductions, at=at, prime=prime, notes=notes, further=further)
-
-
 def _failed(targets: Sequence[Target], at: At, prime: int | None, symbols: Sequence[str], reason: str) -> Result:
-    reductions = tuple(Reduction(target, "failed", {}) for target in dict.fromkeys(targets))
-    notes = (f"There is no result, since {reason}.",)
-    return Result((), reductions, at, prime, (), notes, None, Stats(), further=_further(targets, at, symbols))
-
-
-def _further(targets: Iterable[Target], names: Iterable[str], symbols: Sequence[str]) -> tuple[str, ...]:
-    factors = (x for target in targets if isinstance(target, Sum) for _, x in target.terms)
-    return tuple(sorted({*symbols_in(factors), *names}.difference(symbols)))
+    outline = Result((), (), {}, None, (), (f"There is no result, since {reason}.",), None, Stats())
+    return filled(outline, dict.fromkeys(targets).items(), at, prime, symbols)
 
 
 def _batches(points: Sequence[At], size: int) -> Iterator[Sequence[At]]:
@@ -270,7 +232,7 @@ def _table(points: Listed, prime: int | None) -> Points:
         if not listed or any(point.keys() != listed[0].keys() for point in listed):
             raise InputError("there must be at least one point, and all must name the same symbols")
         points = Points(None, list(listed[0]), {None: listed})
-    _check_options(Options(prime=prime))
+    check_options(Options(prime=prime))
     if prime and (others := points.by_prime.keys() - {None, prime}):
         raise InputError(f"these points are modulo {others.pop()}, and not {prime}", points.name)
     every = [point for some in points.by_prime.values() for point in some]

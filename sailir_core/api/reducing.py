@@ -13,6 +13,7 @@ import numpy as np
 from flint import fmpz
 
 from sailir_core import machine
+from sailir_core.api.results import filled, notes_at, outline_of
 from sailir_core.api.weighted import Terms, Weights
 from sailir_core.arithmetic.compiling import compile_kernels
 from sailir_core.arithmetic.rational import Field, Point, Rational, Values, residue
@@ -21,11 +22,10 @@ from sailir_core.family.family import Family, Topology
 from sailir_core.family.integral import MAX_EXCESS, Integral, Sum, Target, corner_of
 from sailir_core.family.sectors import sectors
 from sailir_core.family.symmetries import Place
-from sailir_core.formats.export.common import symbols_in
 from sailir_core.reduction.crossed_coefficients import CrossedCoefficients
 from sailir_core.reduction.exact_coefficients import exact_coefficients
 from sailir_core.reduction.problem import Problem, Solution
-from sailir_core.reduction.result import Coefficient, Expansion, Reduction, Result
+from sailir_core.reduction.result import Expansion, Result
 from sailir_core.reduction.special_values import families_at, point_text
 from sailir_core.reduction.user_system import UserSystem
 from sailir_core.reduction.values import definitions, field_at, regulator, resolved
@@ -42,14 +42,10 @@ if TYPE_CHECKING:
 STRATEGIES = ("guided", "beam", "exact", "paper")
 MIN_PRIME, MAX_PRIME = 1009, 2**63
 MAX_BEAM_WIDTH, MAX_THREADS = 1000, 1024
-MAX_PHYSICAL_DIMENSION, MAX_ORDER = 6, 100
+MAX_ORDER = 100
 TRUNCATED = (
     "The coefficients are series through {0}^{1}. Where the masters have poles up to 1/{0}^k, the targets follow "
     "through an order that is lower by k."
-)
-DIVERGENT = (
-    "These are the coefficients' values at d={}. Masters may diverge there, and then a term whose coefficient is zero "
-    "still contributes. To expand around this dimension, leave d open."
 )
 DEGENERATE = "The Gram determinant of the legs vanishes, so the relations that follow are used too."
 UNSOLVED = (
@@ -97,30 +93,24 @@ def reduce(
         crossed = CrossedCoefficients(problem, own, field)
         solved: Sequence[Terms]
         if options.prime:
-            solved = _residues(problem, _numbers(own), options.prime, paper.solve if paper else Problem.solve)
+            solved = _residues(problem, numbers_in(own), options.prime, paper.solve if paper else Problem.solve)
         else:
             expand = series and series._replace(order=series.order + weights.depth)
             solved = exact = crossed.solve(expand)
             if paper:
                 paper.confirm(problem, *_at_numbers(problem, own, field, exact))
         combined = list(weights.combined(solved))
-        masters = problem.basis.ordered({master for _, terms in combined for master in terms or ()})
-        position = {master: number for number, master in enumerate(masters)}
-        reductions = tuple(_reduction(*pair, position) for pair in combined)
-        if series:
-            monitor.note(TRUNCATED.format(*series))
-        if at.get("d") in range(MAX_PHYSICAL_DIMENSION + 1):
-            monitor.note(DIVERGENT.format(at["d"]))
-        symmetries = tuple(map(str, problem.basis.symmetries_used(problem.relations)))
-        crossings = crossed.families.crossed_masters(masters)
-        model = getattr(paper or problem.session.plans.guide, "checksum", None)
-        stats = monitor.stats()
+        for note in [TRUNCATED.format(*series)] if series else notes_at(at):
+            monitor.note(note)
+        outline, symbols = outline_of(problem, (terms for _, terms in combined)), topology.kinematics.field.symbols
         problem.session.plans.save()  # which may add a note
-        factors = [x for t in (*masters, *(r.target for r in reductions)) if isinstance(t, Sum) for _, x in t.terms]
-        held = symbols_in([*factors, *at.values()])
-        further = topology.kinematics.field.widened([*held, *at, *weights.names.symbols]).symbols
-        result = Result(masters, reductions, at, options.prime, symmetries, tuple(monitor.notes), model, stats, series)
-        return replace(result, further=further[len(topology.kinematics.field.symbols) :], crossings=crossings)
+        return replace(
+            filled(outline, combined, at, options.prime, symbols, weights.names.symbols),
+            notes=tuple(monitor.notes),
+            model=getattr(paper, "checksum", outline.model),
+            series=series,
+            crossings=crossed.families.crossed_masters(outline.masters),
+        )
 
     return run(work, topology, targets, options, watch, apart=True)
 
@@ -156,8 +146,8 @@ def run(
     """What `work` makes of the targets' problem. If it raises Pole, it is given the next special family, if any."""
     if isinstance(topology, UserSystem):
         raise InputError("this needs families of integrals; a user-defined system can only be solved by its job")
-    _check_options(options)
-    targets = _checked(topology, given, options.preferred)
+    check_options(options)
+    targets = checked_targets(topology, given, options.preferred)
     at, monitor = values_of(topology, options), Monitor(watch)
     defined = definitions(topology.kinematics.field, at)
     if sums := [master.terms for master in options.preferred if isinstance(master, Sum)]:
@@ -204,12 +194,12 @@ def values_of(topology: Topology, options: Options) -> dict[str, Fraction | Rati
 def fixed_values(topology: Topology, options: Options) -> dict[str, Fraction]:
     """Those values that are numbers, for the family's own symbols."""
     at = values_of(topology, options)
-    if isinstance(topology, UserSystem) and (options.expand is not None or at != _numbers(at)):
+    if isinstance(topology, UserSystem) and (options.expand is not None or at != numbers_in(at)):
         raise InputError("a user-defined system takes only numbers as values, and gives no series")
-    return {name: value for name, value in _numbers(at).items() if name in topology.kinematics.field.symbols}
+    return {name: value for name, value in numbers_in(at).items() if name in topology.kinematics.field.symbols}
 
 
-def _numbers(at: Values) -> dict[str, Fraction]:
+def numbers_in(at: Values) -> dict[str, Fraction]:
     return {name: value for name, value in at.items() if isinstance(value, Fraction)}
 
 
@@ -229,8 +219,8 @@ def _at_numbers(
     problem: Problem, at: Values, field: Field, solved: Sequence[Mapping[Target, Rational] | None]
 ) -> tuple[dict[str, Fraction], Sequence[Mapping[Target, Rational] | None]]:
     """A result along some functions, at one point of them."""
-    if at == _numbers(at):
-        return _numbers(at), solved
+    if at == numbers_in(at):
+        return numbers_in(at), solved
     own, drawn = problem.topology.kinematics.field, Point.generic(field.symbols, 2**31 - 1, problem.seed).values
     point = {name: Fraction(value) for name, value in drawn.items() if name not in at}
     point |= {name: field.of(x).substituted(point).number() or Fraction() for name, x in at.items()}
@@ -276,14 +266,7 @@ def _residues(
     return solved
 
 
-def _reduction(target: Target, terms: Mapping[Target, Coefficient] | None, position: Mapping[Target, int]) -> Reduction:
-    if not terms:
-        return Reduction(target, "failed" if terms is None else "zero", {})
-    ordered = {master: terms[master] for master in sorted(terms, key=position.__getitem__)}
-    return Reduction(target, "master" if ordered == {target: 1} else "reduced", ordered)
-
-
-def _check_options(options: Options) -> None:
+def check_options(options: Options) -> None:
     prime = options.prime
     if prime is not None and not MIN_PRIME <= prime < MAX_PRIME:
         raise InputError(f"the prime must be at least {MIN_PRIME} and below 2^63")
@@ -305,7 +288,7 @@ def _check_options(options: Options) -> None:
         raise InputError(f"the memory limit must be at least {machine.MIN_MEMORY_MB} MB")
 
 
-def _checked(topology: Topology, given: Iterable[Target], preferred: Sequence[Target]) -> list[Target]:
+def checked_targets(topology: Topology, given: Iterable[Target], preferred: Sequence[Target]) -> list[Target]:
     """The targets, each once."""
     targets, named = list(given), dict[str, Target]()
     for target in (*targets, *preferred):

@@ -10,7 +10,7 @@ import numpy as np
 from flint import fmpz_mpoly
 
 from sailir_core import machine
-from sailir_core.api.reducing import Options, _check_options, fixed_values, run, values_of
+from sailir_core.api.reducing import Options, check_options, fixed_values, run, values_of
 from sailir_core.arithmetic.factored import Factored
 from sailir_core.arithmetic.rational import Field, Rational
 from sailir_core.basis.basis import places
@@ -93,7 +93,7 @@ class Tape:
 
     def evaluate(self, points: Iterable[Mapping[str, int | Fraction]], prime: int) -> np.ndarray:
         """Residues, with a row for each point and a column for each coefficient. A special point is an error."""
-        _check_options(Options(prime=prime))
+        check_options(Options(prime=prime))
         points, table = list(points), []
         for point in points:
             if set(point) != set(self.symbols):

@@ -5,7 +5,8 @@ from fractions import Fraction
 from typing import TypeVar
 
 from sailir_core import machine
-from sailir_core.api.reducing import Options, _check_options, _reduction, fixed_values
+from sailir_core.api.reducing import Options, check_options, fixed_values
+from sailir_core.api.results import reduction_of
 from sailir_core.arithmetic.rational import Point, residue
 from sailir_core.errors import InputError
 from sailir_core.family.integral import Integral, Target
@@ -27,7 +28,7 @@ T = TypeVar("T")
 def run_system(
     work: Callable[[SystemProblem], T], system: UserSystem, targets: Sequence[Target], options: Options, watch: Watch
 ) -> T:
-    _check_options(options)
+    check_options(options)
     monitor, at = Monitor(watch), fixed_values(system, options)
 
     def attempt() -> T:
@@ -57,7 +58,7 @@ def reduce_system(system: UserSystem, targets: Sequence[Target], options: Option
         position = {master: n for n in problem.masters if (master := problem.names[n]) in used}
         if len(set(map(str, position))) < len(position):
             raise InputError("the equations and the preferred masters hold different combinations with one name")
-        reductions = tuple(_reduction(target, terms, position) for target, terms in zip(targets, solved, strict=True))
+        reductions = tuple(reduction_of(target, terms, position) for target, terms in zip(targets, solved, strict=True))
         for name in sorted(problem.unused):
             problem.monitor.note(
                 f"No equation holds {name}, so its value changes nothing. They may be for another one."
