@@ -55,7 +55,7 @@ def derive(
     result, note = _judged(result, topology.kinematics.field, by, Monitor(watch).check)
     if note:
         watch.tell(Note(note))
-    return replace(result, notes=(*result.notes, *filter(None, [note])))
+    return replace(result, notes=(*result.notes, *filter(None, [note])), verdict=note)
 
 
 def _slopes(kinematics: Kinematics, at: Values, by: str) -> dict[str, Rational]:

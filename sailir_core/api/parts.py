@@ -14,7 +14,6 @@ from sailir_core.formats.target_lists import parse_targets
 from sailir_core.reduction.crossed_families import CrossedFamilies
 from sailir_core.reduction.problem import Problem
 from sailir_core.reduction.result import Result
-from sailir_core.reduction.special_values import SPECIAL
 from sailir_core.sweep.watch import Watch
 
 SHARED = ("at", "prime", "symmetries", "model", "series")  # by all parts of one result
@@ -34,7 +33,7 @@ def join_parts(
     """The pack of the whole result. Its counts are sums over the parts, and its time and memory the largest."""
     names = dict.fromkeys(map(str, targets))
     parts, lines = zip(*map(opened, packs), strict=True)
-    if len({tuple(note for note in part["notes"] if note.endswith(SPECIAL)) for part in parts}) > 1:
+    if len({tuple(part.get("special", ())) for part in parts}) > 1:
         yield from pack(reduce(topology, targets, options))  # Only some parts met a pole, so their bases differ.
         return
     pairs = (pair for part, own in zip(parts, lines, strict=True) for pair in zip(part["reductions"], own, strict=True))
@@ -62,6 +61,8 @@ def join_parts(
             "further": sorted(_joined(parts, "further")),
             "orders": {name: max(own) for name, own in orders if own},
         }
+    if roots := {name: text for part in parts for name, text in part.get("roots", {}).items()}:
+        whole["roots"] = roots
     yield first_line({key: value for key, value in newest.items() if key != "crossings"} | whole)
     yield from (found[name][1] for name in names)
 

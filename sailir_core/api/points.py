@@ -25,7 +25,7 @@ from sailir_core.reconstruct.point_values import Rationals, residues_at
 from sailir_core.reduction.confirmation import confirmed, persistently
 from sailir_core.reduction.problem import Problem, Solution
 from sailir_core.reduction.result import Coefficient, Result
-from sailir_core.reduction.special_values import SPECIAL, point_text
+from sailir_core.reduction.special_values import point_text
 from sailir_core.reduction.user_system import UserSystem
 from sailir_core.reduction.values import Given, ambiguous_eps, expressions_of, is_eps_ambiguous
 from sailir_core.sweep.monitor import Monitor
@@ -138,7 +138,7 @@ class PointSolver:
 
         def work(problem: Problem) -> _Recorded | None:
             try:
-                return _Recorded(problem, numbers_in(options.at), samples, self.watch)
+                return _Recorded(problem, self.topology, numbers_in(options.at), samples, self.watch)
             except Singular:
                 return None
 
@@ -155,7 +155,7 @@ class PointSolver:
             result = reduce(self.topology, self.targets, replace(self.options, at=at, prime=prime), next(self._watches))
         except InputError as error:
             return _failed(self.targets, at, prime, symbols, str(error))
-        if self.one_basis and any(SPECIAL in note for note in result.notes):
+        if self.one_basis and result.special:
             return _failed(self.targets, at, prime, symbols, f"the family is another one at {point_text(at)}")
         return result
 
@@ -188,13 +188,13 @@ class _Replayer:
 class _Recorded:
     """A problem's confirmed tape. Raises Singular if a step divides by zero at the shared values."""
 
-    def __init__(self, problem: Problem, shared: At, samples: int, watch: Watch) -> None:
+    def __init__(self, problem: Problem, general: Topology, shared: At, samples: int, watch: Watch) -> None:
         field, session = problem.topology.kinematics.field, problem.session
         fixed = {name: field(value) for name, value in shared.items() if name in field.symbols}
         found = persistently(lambda seed: confirmed(problem, field, fixed, samples, seed))
         self.problem = problem
         self.replayer = _Replayer(found.tape, found.terms, scales_of(problem), session.threads, watch)
-        self.outline = outline_of(problem, found.terms)
+        self.outline = outline_of(problem, general, found.terms)
 
     def results(self, points: Sequence[At], prime: int | None) -> Iterator[Result | None]:
         problem, field = self.problem, self.problem.topology.kinematics.field
@@ -204,7 +204,7 @@ class _Recorded:
             with suppress(InputError):  # A weight has a pole.
                 if not isinstance(solved, str):
                     weights = Weights(problem, at, field, None, prime)
-                    outline = replace(self.outline, notes=(*notes, *notes_at(at)))
+                    outline = replace(self.outline, notes=(*notes, *notes_at(at)), roots=weights.roots)
                     result = filled(outline, weights.combined(solved), at, prime, field.symbols, weights.names.symbols)
             yield result
 

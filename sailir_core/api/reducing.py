@@ -102,13 +102,14 @@ def reduce(
         combined = list(weights.combined(solved))
         for note in [TRUNCATED.format(*series)] if series else notes_at(at):
             monitor.note(note)
-        outline, symbols = outline_of(problem, (terms for _, terms in combined)), topology.kinematics.field.symbols
+        outline = outline_of(problem, topology, (terms for _, terms in combined))
         problem.session.plans.save()  # which may add a note
         return replace(
-            filled(outline, combined, at, options.prime, symbols, weights.names.symbols),
+            filled(outline, combined, at, options.prime, topology.kinematics.field.symbols, weights.names.symbols),
             notes=tuple(monitor.notes),
             model=getattr(paper, "checksum", outline.model),
             series=series,
+            roots=weights.roots,
             crossings=crossed.families.crossed_masters(outline.masters),
         )
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sailir_core.api.weighted import Terms
 from sailir_core.arithmetic.rational import Values
+from sailir_core.family.family import Topology
 from sailir_core.family.integral import Sum, Target
 from sailir_core.formats.export.common import symbols_in
 from sailir_core.reduction.problem import Problem
@@ -17,12 +18,13 @@ DIVERGENT = (
 )
 
 
-def outline_of(problem: Problem, solved: Iterable[Iterable[Target] | None]) -> Result:
-    """What holds at any point: the masters of these terms, and what the run has to say."""
+def outline_of(problem: Problem, general: Topology, solved: Iterable[Iterable[Target] | None]) -> Result:
+    """What holds at any point: the masters of these terms, and what the run has to say. The user gave `general`."""
     masters = problem.basis.ordered({master for terms in solved for master in terms or ()})
     symmetries, monitor = tuple(map(str, problem.basis.symmetries_used(problem.relations))), problem.session.monitor
     model = getattr(problem.session.plans.guide, "checksum", None)
-    return Result(masters, (), {}, None, symmetries, tuple(monitor.notes), model, monitor.stats())
+    special = tuple(s for s, x in problem.topology.kinematics.values.items() if general.kinematics.values.get(s) != x)
+    return Result(masters, (), {}, None, symmetries, tuple(monitor.notes), model, monitor.stats(), special=special)
 
 
 def filled(

@@ -16,7 +16,7 @@ from sailir_core.family.integral import Target
 from sailir_core.formats.coefficient_text import coefficient_text
 from sailir_core.formats.roots import radicand, rationalised, root_at, roots_among
 from sailir_core.reduction.problem import Problem
-from sailir_core.reduction.result import AT_THESE_VALUES, Coefficient, Expansion
+from sailir_core.reduction.result import ROOT_TAKEN, Coefficient, Expansion
 from sailir_core.reduction.special_values import pole
 from sailir_core.reduction.values import ambiguous_eps, is_eps_ambiguous
 
@@ -31,6 +31,7 @@ class Weights:
         names = {name for x in (*problem.weights.values(), *problem.master_weights.values()) for name in x.used}
         if EPS in names and EPS not in field.symbols and is_eps_ambiguous(at):
             raise ambiguous_eps(at)
+        self.roots: dict[str, str] = {}  # as in `Result`
         self._ratio, self._root = cache(self._ratio_at), cache(self._root_at)
         # A symbol in a denominator such as s - MZ2 stays inside the functions, where that can cancel.
         factors = (x for weight in problem.weights.values() for x, _ in irreducible_factors(weight.denominator)[1])
@@ -91,10 +92,10 @@ class Weights:
             root = root_at(name, self.at, self.field, self.problem.topology.kinematics.field.symbols)
         except ZeroDivisionError:
             raise InputError(f"the square root {name} has a pole at these values") from None
-        if root.used and not roots_among(root.used):
-            self.problem.session.monitor.note(f"{AT_THESE_VALUES}{name} is taken as {coefficient_text(root)}.")
-        elif (root.number() or 0) < 0:
-            self.problem.session.monitor.note(f"{AT_THESE_VALUES}{name} is negative, as its expression in them is.")
+        if not roots_among(root.used) and (root.used or (root.number() or 0) < 0):
+            self.roots[name] = coefficient_text(root)
+            negative = f"At these values, {name} is negative, as its expression in them is."
+            self.problem.session.monitor.note(ROOT_TAKEN.format(name, self.roots[name]) if root.used else negative)
         if self.series and any(self.series.symbol in radicand(new).used for new in roots_among(root.used)):
             raise InputError(f"{name} cannot be expanded, since it depends on {self.series.symbol}")
         return root

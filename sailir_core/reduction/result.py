@@ -1,7 +1,7 @@
 """The outcome of a reduction."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from sailir_core.arithmetic.rational import Rational
@@ -10,7 +10,7 @@ from sailir_core.family.crossings import CrossedMaster
 from sailir_core.family.integral import Target
 from sailir_core.sweep.watch import Stats
 
-AT_THESE_VALUES = "At these values, "  # opens a note on the sign of a root
+ROOT_TAKEN = "At these values, {} is taken as {}."
 Status = Literal["reduced", "master", "zero", "failed"]
 # A residue if the result has a prime. Otherwise a function of the symbols left open, which may be a constant.
 Coefficient = int | Rational
@@ -44,6 +44,9 @@ class Result:
     letters: tuple[str, ...] | None = None  # of differential equations that are in eps-form
     further: tuple[str, ...] = ()  # the symbols and roots, beside the family's, in coefficients, sums and values
     crossings: tuple[CrossedMaster, ...] = ()  # if some families are crossings of others, the masters that are
+    special: tuple[str, ...] = ()  # the invariants whose values went into the family, since it is another one there
+    roots: Mapping[str, str] = field(default_factory=dict)  # what each is taken as, where the values gave it a sign
+    verdict: str | None = None  # the note that says whether differential equations are in eps-form
 
     @property
     def orders(self) -> dict[Target, int]:

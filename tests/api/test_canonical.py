@@ -1,5 +1,7 @@
 """Bases with square roots, eps-forms and their letters, and shifts of the dimension."""
 
+from dataclasses import replace
+
 import numpy
 import pytest
 import sympy
@@ -90,9 +92,11 @@ def test_a_new_variable_rationalises_the_root(topology):
     result = derived(topology("bubble"), "x", BUBBLE, "s=-m2*(1-x)^2/x")
     assert result.letters == ("x", "x+1")
     assert "At these values, sqrt(s*(s-4*m2)) is taken as (m2*x^2-m2)/x." in result.notes
+    assert (result.roots, result.verdict) == ({"sqrt(s*(s-4*m2))": "(m2*x^2-m2)/x"}, result.notes[-1])
+    assert api.load_result(api.export(result, "json"), topology("bubble")) == result
     assert_dlogs(result, ["x"])
     for format in ("text", "mathematica", "form", "latex"):
-        assert "is taken as (m2*x^2-m2)/x." in "".join(api.export(result, format))
+        assert "is taken as (m2*x^2-m2)/x." in "".join(api.export(replace(result, notes=()), format))
 
 
 def test_other_systems_are_not_called_eps_forms(topology):

@@ -32,7 +32,8 @@ def scanned(arguments, text):
 
 def rules(result):
     document = json.loads(api.export(result, "json"))
-    return {key: document.get(key) for key in ("masters", "reductions", "sums", "at", "prime", "further", "notes")}
+    keys = "masters", "reductions", "sums", "at", "prime", "further", "notes", "special", "roots"
+    return {key: document.get(key) for key in keys}
 
 
 def assert_as_alone(arguments, results):

@@ -90,7 +90,8 @@ def test_at_a_special_point_each_target_has_its_symbolic_value_or_a_pole():
                 outcomes["pole"] += 1
                 assert (expected, f"{target} has a pole at " in str(error)) == (None, True)
                 continue
-            if any(note.endswith(SPECIAL) for note in result.notes):
+            assert bool(result.special) == any(note.endswith(SPECIAL) for note in result.notes)
+            if result.special:
                 outcomes["special"] += 1
                 special = topology.specialised({name: x for name, x in values.items() if name != "d"})
                 assert result.reductions == reduced(special, [target], at).reductions

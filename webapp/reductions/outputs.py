@@ -40,7 +40,7 @@ def write_rows(folder: Path) -> dict[str, Any]:
         "masters": masters,
         **{name: {m: outline[name][m] for m in masters if m in outline.get(name, ())} for name in OF_MASTERS},
         **{name: outline[name][:MAX_LISTED] for name in ("symmetries", "notes")},
-        **{name: outline.get(name) for name in ("at", "further", "series", "letters")},
+        **{name: outline.get(name) for name in ("at", "further", "series", "letters", "verdict")},
     }
 
 

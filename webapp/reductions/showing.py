@@ -8,7 +8,6 @@ from webapp.reductions.copying import definitions
 from webapp.reductions.models import Reduction, Row
 from webapp.reductions.outputs import COEFFICIENT_CHARACTERS
 
-VERDICT = "The system is "  # opens the engine's note on eps-form
 MAX_LETTERS = 500
 
 
@@ -40,8 +39,8 @@ def summary_parts(reduction: Reduction) -> dict[str, Any]:
         return {}
     sums, letters = definitions(reduction), summary.get("letters")
     return {
-        "notes": [note for note in summary["notes"] if not note.startswith(VERDICT)],
-        "verdict": next((note for note in summary["notes"] if note.startswith(VERDICT)), None),
+        "notes": [note for note in summary["notes"] if note != summary.get("verdict")],
+        "verdict": summary.get("verdict"),
         "letters": letters if letters and len(letters) <= MAX_LETTERS else None,
         # JSON objects lose their order in some databases.
         **{

@@ -7,7 +7,7 @@ from sailir_core.arithmetic.rational import Rational
 from sailir_core.family.integral import Integral, Target
 from sailir_core.formats.coefficient_text import ROOT
 from sailir_core.formats.expression import NAME
-from sailir_core.reduction.result import AT_THESE_VALUES, Reduction, Result
+from sailir_core.reduction.result import ROOT_TAKEN, Reduction, Result
 from sailir_core.reduction.values import value_text
 
 
@@ -48,7 +48,7 @@ def point_of(result: Result) -> Iterator[str]:
 
 def remarks_on(result: Result, named: Callable[[Target], str] = str) -> Iterator[str]:
     """What the rules cannot be used without: the signs of roots, and the orders of masters."""
-    yield from (note for note in result.notes if note.startswith(AT_THESE_VALUES + ROOT))
+    yield from (ROOT_TAKEN.format(*pair) for pair in result.roots.items())
     if result.series:
         yield from (
             f"{named(master)} is needed through {result.series.symbol}^{n}" for master, n in result.orders.items()

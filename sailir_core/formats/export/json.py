@@ -54,6 +54,7 @@ def document_of(result: Result) -> dict[str, Any]:
         "stats": asdict(result.stats),
         **extras,
         **crossings_json(result.crossings),
+        **{key: value for key in ("special", "roots", "verdict") if (value := getattr(result, key))},
     }
 
 
@@ -174,6 +175,9 @@ def result_of(document: dict[str, Any], topology: Topology) -> Result:
         series=series,
         letters=None if document.get("letters") is None else tuple(document["letters"]),
         further=tuple(further),
+        special=tuple(document.get("special", ())),
+        roots={name: str(text) for name, text in document.get("roots", {}).items()},
+        verdict=document.get("verdict"),
         crossings=tuple(
             CrossedMaster(masters[name], masters[entry["of"]], {key: str(x) for key, x in entry["with"].items()})
             for name, entry in document.get("crossings", {}).items()
