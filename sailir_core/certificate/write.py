@@ -11,7 +11,7 @@ import numpy as np
 from flint import fmpz_mat, nmod_mat
 
 from sailir_core.arithmetic.montgomery import Modulus
-from sailir_core.arithmetic.rational import Point, Rational
+from sailir_core.arithmetic.rational import Field, Point, Rational
 from sailir_core.basis.basis import places
 from sailir_core.basis.relations import Relation
 from sailir_core.certificate.check import FORMAT, FORMAT_VERSION, Proof
@@ -25,7 +25,7 @@ from sailir_core.family.sectors import sectors
 from sailir_core.family.symmetries import by_family
 from sailir_core.formats.coefficient_text import coefficient_text
 from sailir_core.formats.export.json import reduction_json, sums_json, values_json
-from sailir_core.formats.roots import root_at, roots_among
+from sailir_core.formats.roots import dependent_roots, root_at, roots_among
 from sailir_core.reduction.problem import Problem
 from sailir_core.reduction.result import Result
 from sailir_core.sweep.passes import Method, Pass, Record
@@ -76,12 +76,7 @@ def write_certificate(topology: Topology, problem: Problem, result: Result, exac
     header["null_vectors"] = [[*map(coefficient_text, vector)] for vector in problem.topology.kinematics.null_vectors]
     claims = [reduction_json(reduction) for reduction in result.reductions]
     if result.further or any(isinstance(value, Rational) for value in result.at.values()):
-        field = topology.kinematics.field
-        roots = [
-            root_at(s, result.at, field.widened(result.further), field.symbols) for s in roots_among(result.further)
-        ]
-        header |= {"format_version": FORMAT_VERSION, "further": list(result.further)}
-        header["roots"] = [coefficient_text(root) for root in roots if not roots_among(root.used)]
+        header |= {"format_version": FORMAT_VERSION, **_further(topology.kinematics.field, result)}
     if result.series:
         header["series"], rules = result.series._asdict(), {rule.target: rule for rule in exact.reductions}
         for claim, reduction in zip(claims, result.reductions, strict=True):
@@ -90,6 +85,17 @@ def write_certificate(topology: Topology, problem: Problem, result: Result, exac
     prover = Prover(problem.session._replace(replays=TAPE_REPLAYS), problem.topology, Proof(header, claims))
     for _ in range(prover.proof.rounds):
         yield from (json.dumps(step, separators=(",", ":")) + "\n" for step in prover.round(relations))
+
+
+def _further(own: Field, result: Result) -> dict[str, Any]:
+    """The further symbols, and what the values make of the square roots among them."""
+    field = own.widened(result.further)
+    values = {name: root_at(name, result.at, field, own.symbols) for name in roots_among(result.further)}
+    left = {name for value in values.values() for name in roots_among(value.used)}
+    rational = {name: coefficient_text(x) for name, x in values.items() if not roots_among(x.used)}
+    related = map(coefficient_text, dependent_roots(field.widened(left), left).values())
+    further = [*result.further, *sorted(left.difference(result.further))]
+    return {"further": further, "roots": [*rational.values(), *related], "signed_roots": rational}
 
 
 class Prover:

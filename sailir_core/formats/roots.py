@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from fractions import Fraction
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, islice
 from math import prod
 
 from flint.utils.flint_exceptions import DomainError
@@ -81,7 +81,9 @@ def rationalised(value: Rational, limited: bool = False) -> Rational:
     if not roots_among(value.used):
         return value
     if len(below := value.denominator) > 1 and (inside := roots_among(Rational(below, below**0).used))[1:]:
-        value = _independent(value, inside)
+        if len(inside) > MAX_ROOTS:
+            raise InputError(f"a denominator has more than {MAX_ROOTS} square roots")
+        value = value.substituted(dependent_roots(Field(value.symbols), inside))  # or a conjugate could be zero
     roots = roots_among(value.used)
     field = Field(value.symbols).widened(name for root in roots for name in radicand(root).used)
     value, arithmetic = field.of(value), LimitedArithmetic(field, limited)
@@ -100,13 +102,12 @@ def rationalised(value: Rational, limited: bool = False) -> Rational:
     return value
 
 
-def _independent(value: Rational, roots: list[str]) -> Rational:
-    """With sqrt(8) as 2*sqrt(2), sqrt(4*s) as 2*sqrt(s), and so on. Otherwise a conjugate could be zero."""
-    if len(roots) > MAX_ROOTS:
-        raise InputError(f"a denominator has more than {MAX_ROOTS} square roots")
-    field, kept = Field(value.symbols), list[str]()
+def dependent_roots(field: Field, roots: Collection[str]) -> dict[str, Rational]:
+    """Those that the others give: sqrt(8) as 2*sqrt(2), sqrt(4*s) as 2*sqrt(s), and so on."""
+    kept, found = list[str](), dict[str, Rational]()
     for name in sorted(roots, key=lambda name: (len(name), name)):
-        for some in (some for size in range(1, len(kept) + 1) for some in combinations(kept, size)):
+        subsets = (some for size in range(1, len(kept) + 1) for some in combinations(kept, size))
+        for some in islice(subsets, 2**MAX_ROOTS):
             squares = [*map(radicand, some)]
             numbers = [x.number() for x in squares]
             ratio = (radicand(name) / prod(squares[1:], start=squares[0])).number()
@@ -114,11 +115,11 @@ def _independent(value: Rational, roots: list[str]) -> Rational:
             is_definite = None not in numbers or sum(x is None or x < 0 for x in numbers) == 1
             if ratio and is_definite and (factor := root_of(field(ratio)).number()):
                 factor *= (-1) ** (sum(x is not None and x < 0 for x in numbers) // 2)
-                value = value.substituted({name: prod(map(field.symbol, some), start=field(factor))})
+                found[name] = prod(map(field.symbol, some), start=field(factor))
                 break
         else:
             kept.append(name)
-    return value
+    return found
 
 
 def derivative_with_roots(value: Rational, by: str) -> Rational:

@@ -1,5 +1,6 @@
 """Square roots at special values, the remainders of series, and names in values that could mean two things."""
 
+import json
 import re
 from fractions import Fraction
 
@@ -115,3 +116,28 @@ def test_a_job_keeps_the_sign_of_a_root(topology):
     texts["read_job"] = lambda family: api.parse_job(text, family, {"list": "bubble[1,1]"}.__getitem__)
     result = api.reduce(*api.read_request(topology("bubble"), api.Options(strategy="exact"), **texts).prepared())
     assert rules(result) == [{"g2": Fraction(-1, 2), "g1": Fraction(-1, 6)}]
+
+
+@pytest.mark.parametrize(
+    ("factor", "at"),
+    [
+        ("1/(sqrt(s)+sqrt(m2))", "s=2,m2=8"),
+        ("1/(sqrt(s)+sqrt(m2))", "s=-3,m2=-27"),
+        ("1/(sqrt(s)+sqrt(m2))", "s=9*m2"),
+        ("1/(sqrt(s)*sqrt(m2)+sqrt(6))", "s=2,m2=3"),
+        ("sqrt(s)+3*sqrt(m2)", "s=(1-x)^2,m2=(1+x)^2,x=0"),
+    ],
+)
+def test_certificates_take_roots_that_are_related_only_at_the_values(topology, tmp_path, factor, at):
+    for d in (11, 12, 13, 15):  # Each draws other signs.
+        arguments = asked(topology("bubble"), f"f = ({factor})*bubble[2,1];", f"{at},d={d}/7")
+        api.certificate(arguments[0], api.reduce(*arguments), arguments[2], tmp_path / "proof")
+        assert api.verify(tmp_path / "proof", arguments[0])
+
+
+def test_a_certificate_cannot_give_a_root_any_value(topology, tmp_path):
+    arguments, path = asked(topology("bubble"), "f = bubble[2,1]/(1+sqrt(s));", "s=4"), tmp_path / "proof"
+    api.certificate(arguments[0], api.reduce(*arguments), arguments[2], path)
+    header, rest = path.read_text().split("\n", 1)
+    path.write_text(json.dumps(json.loads(header) | {"signed_roots": {"sqrt(s)": "3"}}) + "\n" + rest)
+    assert "has another square" in api.verify(path).reason
