@@ -18,7 +18,19 @@ from threading import Lock
 import numpy as np
 
 from sailir_core.arithmetic.kernels import kernel, lean
-from sailir_core.arithmetic.lanes import LANES, Integers, Residues, invert, load, muladd, new_rows, store
+from sailir_core.arithmetic.lanes import (
+    AHEAD,
+    CACHED_ROWS,
+    LANES,
+    Integers,
+    Residues,
+    invert,
+    load,
+    muladd,
+    new_rows,
+    prefetch,
+    store,
+)
 from sailir_core.errors import Unlucky
 from sailir_core.family.integral import MAX_LINES
 from sailir_core.tape.black_box import BlackBox, Evaluator
@@ -180,7 +192,11 @@ def new_registers(count: int, circuits: int = 1) -> Residues:
 @lean
 def perform(steps: np.ndarray, indices: np.ndarray, inputs: Residues, held: Residues, prime: float) -> int:
     """Runs steps on the registers `held`, up to the first inversion, and says how many. `indices` is by line."""
+    prefetching = len(steps) - AHEAD if len(held) > CACHED_ROWS else 0
     for step in range(len(steps)):
+        if step < prefetching:
+            for place in range(RESULT, OPERAND + 3):
+                prefetch(held, steps[step + AHEAD, place])
         kind, a, b, c = steps[step, KIND], steps[step, OPERAND], steps[step, OPERAND + 1], steps[step, OPERAND + 2]
         if kind == ADDS_PRODUCT:
             value = muladd(load(held, a), load(held, b), load(held, c), prime)
@@ -240,7 +256,9 @@ class CircuitBox:
         with self.lock:
             steps, places, source, steady, split = self.assembled
         held, inputs = new_registers(int(steps[:, RESULT].max(initial=MINUS_ONE)) + 1), source.evaluator(prime)
-        found = new_rows(len(places))
+        # Outputs that are all made anew, and lie in their order, need no copy.
+        in_place = not split and np.array_equal(places, FIRST_LOAD + np.arange(len(places)))
+        found = held[FIRST_LOAD : FIRST_LOAD + len(places)] if in_place else new_rows(len(places))
         last: Residues | None = None
 
         def evaluate(points: Residues) -> Residues:
@@ -252,7 +270,7 @@ class CircuitBox:
                 if not run(steps[first : first + STEPS_AT_ONCE], given, held, float(prime)):
                     raise Unlucky
             last = given[steady] if split else None
-            return held.take(places, 0, found, "clip")
+            return found if in_place else held.take(places, 0, found, "clip")
 
         return evaluate
 

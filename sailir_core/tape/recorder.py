@@ -50,5 +50,8 @@ class Recorder(Modular):
             node: [(child, first_input + outputs.setdefault(factor, len(outputs)), 0) for child, factor in row.items()]
             for node, row in reversed(list(rules.items()))
         }
-        rows = np.array(self._rows, np.int32).reshape(-1, 4)
-        return *by_depth(rows, np.array([*outputs], np.int64)), block_of(sums)
+        # The constants get rows of their own, so that all outputs can lie side by side.
+        copies = [(constant, ONE, ZERO, ZERO) for constant in range(FIRST_LOAD)]
+        rows = np.vstack([np.array(self._rows).reshape(-1, 4), copies], dtype=np.int32)
+        registers = np.array([x if x >= FIRST_LOAD else len(self._residues) + x for x in outputs], np.int64)
+        return *by_depth(rows, registers), block_of(sums)

@@ -13,7 +13,20 @@ from typing import NamedTuple
 import numpy as np
 
 from sailir_core.arithmetic.kernels import kernel, lean
-from sailir_core.arithmetic.lanes import LANES, Integers, Residues, bit_count, invert, load, muladd, new_rows, store
+from sailir_core.arithmetic.lanes import (
+    AHEAD,
+    CACHED_ROWS,
+    LANES,
+    Integers,
+    Residues,
+    bit_count,
+    invert,
+    load,
+    muladd,
+    new_rows,
+    prefetch,
+    store,
+)
 from sailir_core.errors import Unlucky
 from sailir_core.tape.black_box import BlackBox, Evaluator
 from sailir_core.tape.circuit import ONE, OPERAND, RESULT, ZERO, new_registers, perform, run
@@ -229,12 +242,27 @@ def _replay(
                 factors, inversion = held[member * size :], inversions[member]
                 store(factors, steps[inversion, RESULT], load(pivots, member))
                 perform(steps[inversion + 1 : starts[number + 1]], schedule.indices[rule], inputs, factors, prime)
-            _move(schedule.moves[schedule.starts[rule] : schedule.starts[rule + 1]], factors, values, prime)
+            _move(
+                schedule.moves[schedule.starts[rule] :],
+                schedule.starts[rule + 1] - schedule.starts[rule],
+                factors,
+                values,
+                prime,
+            )
     return True
 
 
 @lean
-def _move(moves: np.ndarray, factors: Residues, values: Residues, prime: float) -> None:
-    for move in range(len(moves)):
+def _move(moves: np.ndarray, count: int, factors: Residues, values: Residues, prime: float) -> None:
+    """The first `count` moves."""
+    prefetching = len(moves) - AHEAD if len(values) > CACHED_ROWS else 0
+    for move in range(count):
+        if move < prefetching:
+            later = moves[move + AHEAD]
+            prefetch(values, later[SOURCE])
+            if later[ADDEND] == ZERO:
+                prefetch(values, later[TOTAL])
+            if later[FACTOR] != moves[move + AHEAD - 1, FACTOR]:
+                prefetch(factors, later[FACTOR])
         factor, source = load(factors, moves[move, FACTOR]), load(values, moves[move, SOURCE])
         store(values, moves[move, TOTAL], muladd(factor, source, load(values, moves[move, ADDEND]), prime))
