@@ -1,5 +1,6 @@
 """The cores and memory that a run may use: the machine's, unless a container, a batch job or the user allows less."""
 
+import ctypes
 import os
 import resource
 from collections.abc import Iterator
@@ -45,6 +46,12 @@ def budget_mb(within_mb: float = inf) -> int:
     """For the integrals in flight. Half of the room is left for plans and results, which never go to disk."""
     room = min(min(within_mb, memory_mb()) - PROCESS_MB, _free_address_space_mb())
     return int(max(MIN_MEMORY_MB, min(USUAL_MEMORY_MB, room / 2)))
+
+
+def return_memory() -> None:
+    """glibc keeps what a stage has freed, mostly in the arenas of ended threads, where the next stage cannot use it."""
+    with suppress(AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _group_numbers(*names: str) -> Iterator[list[int]]:

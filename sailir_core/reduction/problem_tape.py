@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sailir_core import machine
 from sailir_core.arithmetic.lanes import Integers
 from sailir_core.arithmetic.rational import Point
 from sailir_core.basis.relations import BasisChange, Master, Relation, name_of
@@ -35,6 +36,7 @@ def problem_tape(problem: Problem, point: Point, points: int) -> LabelledTape:
     recording, recorder = Recording(problem.session, point), Recorder(point.prime)
     sums = [*problem.sums, *(relation.terms for relation in problem.relations)]
     roots, relations = np.split(recording.sweep(problem.topology, sums, Record.CIRCUITS), [len(problem.sums)])
+    machine.return_memory()
     most_terms = int(recording.steps * np.clip(points / STEPS_PER_TERM, *TERMS_PER_STEP))
     if shorter := laporta_rules(problem, recording, roots, relations, most_terms):
         (recording, recorder, rules, masters), entries = shorter, np.empty((2, 0), np.int64)
