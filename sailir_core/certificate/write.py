@@ -2,9 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from operator import add
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -15,10 +13,9 @@ from sailir_core.arithmetic.rational import Field, Point, Rational
 from sailir_core.basis.basis import places
 from sailir_core.basis.relations import Relation
 from sailir_core.certificate.check import FORMAT, FORMAT_VERSION, Proof
-from sailir_core.certificate.ledger import Ledger, pack
 from sailir_core.errors import Singular
 from sailir_core.family.family import Family, Topology
-from sailir_core.family.integral import Combination, Indices, Integral, lines_of, sector_of
+from sailir_core.family.integral import Combination, Indices, Integral, lines_of
 from sailir_core.family.momentum_maps import MomentumMap
 from sailir_core.family.renamings import Renaming
 from sailir_core.family.sectors import sectors
@@ -32,10 +29,9 @@ from sailir_core.sweep.passes import Method, Pass, Record
 from sailir_core.sweep.session import TAPE_REPLAYS, Session
 from sailir_core.sweep.sums import lanes_of
 from sailir_core.sweep.sweep import Sweep
-from sailir_core.tape.graph import Recurrence
 
 Step = list[Any]
-MAX_HELD = 100_000  # seeds whose weights are gathered before they are written
+MAX_HELD = 100_000  # actions that are gathered by their seeds before they are written
 
 
 def setting_of(topology: Topology, names: set[str]) -> dict[str, Any]:
@@ -133,47 +129,28 @@ class Prover:
         sums, modulus = [*(relation.terms for relation in relations), left], Modulus.of(self.point.prime)
         swept = Sweep(self.session, self.point, lanes_of(self.topology, sums, self.point), Record.PROOF).run()
         shares = np.array(
-            [*_solve([*swept.left.values()] if relations else [], len(relations), modulus.prime)[0], 1], object
+            [*_solve([*swept.left.values()] if relations else [], len(relations), modulus.prime), 1], object
         )
         for relation, weight in zip(relations, shares, strict=False):
             yield from self._taken(_relation_steps(relation, weight, modulus.prime) if weight else ())
         for done, made in enumerate(Pass.of(stored.get()) for stored in swept.passes):
             family = swept.families[made.family]
-            (report := partial(self.session.monitor.report, "certify", done, len(swept.passes)))()
             yield from self._zeros(family, {made.sector ^ 1 << line for line in lines_of(made.sector)})
-            if made.method == Method.EPISODES:
-                yield from self._episodes(family, made, report)
-                continue
             rows, lanes = made.written
-            weights = modulus.decode(lanes[:, shares != 0].astype(object) @ shares[shares != 0])
-            yield from self._taken(self._at_once(family, made.sector, zip(rows.tolist(), weights, strict=True)))
+            for some in (slice(first, first + MAX_HELD) for first in range(0, len(rows), MAX_HELD)):
+                self.session.monitor.report("certify", done, len(swept.passes))
+                weights = modulus.decode(lanes[some, shares != 0].astype(object) @ shares[shares != 0])
+                yield from self._taken(self._steps(family, made, zip(rows[some].tolist(), weights, strict=True)))
 
-    def _at_once(self, family: Family, sector: int, weights: Iterable[tuple[list[int], int]]) -> Iterable[Step]:
-        """From the weight of each integral that is mapped, or of each action in a layer."""
+    def _steps(self, family: Family, made: Pass, weights: Iterable[tuple[list[int], int]]) -> Iterable[Step]:
+        """From the weight of each integral that is mapped, or of each action."""
         pairs = [(row, weight) for row, weight in weights if weight]
-        if symmetry := self.session.symmetries.onto(family, sector):
+        if made.method == Method.SYMMETRY and (symmetry := self.session.symmetries.onto(family, made.sector)):
             return [_map_step(symmetry, [[row, self.point.prime - weight] for row, weight in pairs])] if pairs else []
-        held = defaultdict[Indices, dict[int, int]](dict)
+        held = defaultdict[Indices, list[tuple[int, int]]](list)
         for (identity, *seed), weight in pairs:
-            held[tuple(seed)][identity] = weight
-        return _emptied(family, held)
-
-    def _episodes(self, family: Family, made: Pass, report: Callable[[], None]) -> Iterator[Step]:
-        ledger, block, held = self.proof.ledgers[family.name], made.block, dict[Indices, dict[int, int]]()
-        mixers = [Mixer(recurrence, ledger, family, Modulus.of(ledger.prime)) for recurrence in made.recurrences]
-        for rule in reversed(range(len(block.nodes))):
-            report()
-            target, edges = tuple(block.indices[rule, : family.size].tolist()), slice(*block.starts[rule : rule + 2])
-            for seed, weights in mixers[block.recurrences[rule]].cancelling(
-                target, block.factors[edges], block.values[edges]
-            ):
-                ledger.add_identities(seed, weights)
-                totals = held.setdefault(seed, {})
-                for identity, weight in weights:
-                    totals[identity] = (totals.get(identity, 0) + weight) % ledger.prime
-            if len(held) > MAX_HELD:
-                yield from _emptied(family, held)
-        yield from _emptied(family, held)
+            held[tuple(seed)].append((identity, weight))
+        return (["identities", family.name, seed, own] for seed, own in held.items())
 
     def _zeros(self, family: Family, met: set[int]) -> Iterator[Step]:
         polynomial = sectors(family)
@@ -205,69 +182,12 @@ def _map_step(symmetry: MomentumMap, weights: list[list[Any]]) -> Step:
     return ["map", symmetry.renaming.source.name, symmetry.renaming.image.name, momenta, weights]
 
 
-def _emptied(family: Family, held: dict[Indices, dict[int, int]]) -> Iterator[Step]:
-    for seed, totals in held.items():
-        if weights := [entry for entry in totals.items() if entry[1]]:
-            yield ["identities", family.name, seed, weights]
-    held.clear()
-
-
-class Mixer:
-    """One plan's equations: every integral of the sector that the plan's rule does not hold must cancel.
-
-    If an action is spare, those leave a choice. Then all the terms must be the rule's.
-    """
-
-    def __init__(self, recurrence: Recurrence, ledger: Ledger, family: Family, modulus: Modulus) -> None:
-        self.ledger, self.family, self.modulus, still = ledger, family, modulus, pack([0] * ledger.size)
-        self.actions = [(identity, tuple(offset)) for identity, *offset in recurrence.actions.tolist()]
-        self.children = [pack(shift) - still for shift in recurrence.shifts.tolist()]
-        # By shift from the target: (action, line, offset, c) for a term c * (the line's index + offset).
-        self.terms: dict[int, list[tuple[int, int, int, int]]] = {}
-        for action, (identity, offset) in enumerate(self.actions):
-            seed = pack(offset) - still
-            for up, shift, coefficient in ledger.identities[identity]:
-                self.terms.setdefault(seed + shift, []).append((action, up, (*offset, 0)[up], coefficient))
-        self.obstacles = self.terms.keys() - self.children
-
-    def cancelling(
-        self, target: Indices, outputs: np.ndarray, values: np.ndarray
-    ) -> Iterator[tuple[Indices, list[tuple[int, int]]]]:
-        """Seeds, each with weights of identities, that take the target out of the ledger.
-
-        Its rule has these outputs of the recurrence, with these values.
-        """
-        key, ledger, factors = pack(target), self.ledger, (*target, 1)
-        if key not in ledger.terms:
-            return
-
-        def equations(shifts: Iterable[int], rule: dict[int, int]) -> list[list[int]]:
-            rows = []
-            for shift in shifts:
-                rows.append(row := [0] * len(self.actions) + [-ledger.terms[key] * rule.get(shift, 0)])
-                for action, up, offset, coefficient in self.terms[shift]:
-                    row[action] += coefficient * (factors[up] + offset)
-            return rows
-
-        inside = (shift for shift in self.obstacles if (key + shift) & ledger.signs == key & ledger.signs)
-        mix, is_unique = _solve(equations(inside, {0: -1}), len(self.actions), ledger.prime)
-        if not is_unique:
-            rule = dict(zip((self.children[output] for output in outputs), self.modulus.decode(values), strict=True))
-            alive = (s for s in self.terms if not sectors(self.family).is_zero(sector_of(ledger.indices(key + s))))
-            mix, _ = _solve(equations(alive, rule | {0: -1}), len(self.actions), ledger.prime)
-        by_offset: dict[Indices, list[tuple[int, int]]] = {}
-        for (identity, seed), weight in zip(self.actions, mix, strict=True):
-            if weight:
-                by_offset.setdefault(seed, []).append((identity, weight))
-        yield from ((tuple(map(add, target, offset)), weights) for offset, weights in by_offset.items())
-
-
-def _solve(equations: list[list[int]], unknowns: int, prime: int) -> tuple[list[int], bool]:
-    """Values at which each row's last entry, plus the others times the values, is zero, and whether no others do."""
+def _solve(equations: list[list[int]], unknowns: int, prime: int) -> list[int]:
+    """Values at which each row's last entry, plus the others times the values, is zero."""
     if not equations:
-        return [0] * unknowns, not unknowns
+        return [0] * unknowns
     solutions, count = nmod_mat(equations, prime).nullspace()
     if not count or not solutions[unknowns, count - 1]:
         raise Singular
     scale = pow(int(solutions[unknowns, count - 1]), -1, prime)
-    return [int(solutions[unknown, count - 1]) * scale % prime for unknown in range(unknowns)], count == 1
+    return [int(solutions[unknown, count - 1]) * scale % prime for unknown in range(unknowns)]

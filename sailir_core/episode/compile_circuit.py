@@ -22,6 +22,7 @@ class Circuit(NamedTuple):
     inversion: int
     outputs: np.ndarray  # the register of each integral's share in the mix of the actions
     shifts: np.ndarray  # [output, word]: what to add to the target's key
+    mix: np.ndarray  # [action]: the register of its share
 
 
 class Draft(NamedTuple):
@@ -129,7 +130,7 @@ def write_circuit(
             matrix[equation, action] = emit(draft, matrix[equation, action], ONE, load, ONE)
     pivots = _triangulate(matrix, draft, first + len(entries) + fill)
     if not len(pivots):
-        return Circuit(rows[:0], first, 0, np.zeros(0, np.int64), shifts[:0]), values
+        return Circuit(rows[:0], first, 0, equation_of[:0], shifts[:0], equation_of[:0]), values
     mix, inversion = _substitute(matrix, pivots, draft)
     # Terms are added two at a time: `held` is the register of a factor and `partner` that of its mate.
     held, partner = np.zeros(len(shifts), np.int64), np.zeros(len(shifts), np.int64)
@@ -140,7 +141,7 @@ def write_circuit(
         held[column], partner[column] = factor, load
     for column in range(len(shifts)):
         held[column] = emit(draft, held[column], partner[column], ZERO, ZERO)
-    return Circuit(rows[: draft.used[0]], first, inversion, held, shifts), values
+    return Circuit(rows[: draft.used[0]], first, inversion, held, shifts, mix[:-1]), values
 
 
 @kernel

@@ -22,7 +22,6 @@ from sailir_core.episode.plan import TIERS, Plan
 from sailir_core.episode.sector import MIDDLE, Layout, Numbers, Sector
 from sailir_core.family.integral import MAX_LINES
 from sailir_core.tape.circuit import FIRST_LOAD, INVERSE, LOAD, MINUS_ONE, ONE, ZERO
-from sailir_core.tape.graph import Recurrence
 
 LONG_PLAN = 48  # A longer plan stays pinned where its origin is at the corner: opening those seldom serves.
 FILLS = (300_000, 8_000_000)  # registers for an elimination; nearly all make do with the first
@@ -38,13 +37,6 @@ class Program:
     tier: int  # the first of TIERS that holds the plan's seeds
     circuit: Circuit
     box: Integers  # [2, line]: the least and greatest excess
-
-    def recurrence(self, sector: Sector) -> Recurrence:
-        """For a tape."""
-        origin = np.array(self.plan.origin)
-        shifts = sector.unpack(sector.keys(origin) + self.circuit.shifts) - origin
-        actions = self.plan.table.astype(np.int16)
-        return Recurrence(self.circuit.rows, self.circuit.outputs, shifts.astype(np.int8), actions)
 
 
 def compile_plan(sector: Sector, plan: Plan, numbers: Numbers | None = None) -> Program | None:
@@ -193,7 +185,7 @@ def _box(
 
 @kernel
 def _pruned(circuit: Circuit, numbers: Numbers, values: Integers, outputs: Integers, shifts: Integers) -> Circuit:
-    """Only the registers that some of the outputs need, without those whose `values` show them always zero.
+    """Only the registers that the mix and some of the outputs need, without those whose `values` show them always zero.
 
     It overwrites the old circuit and the values.
     """
@@ -201,6 +193,7 @@ def _pruned(circuit: Circuit, numbers: Numbers, values: Integers, outputs: Integ
     renamed = np.zeros(len(rows), np.int32)  # at first, whether a register is needed
     renamed[circuit.inversion] = 1
     renamed[outputs] = 1
+    renamed[circuit.mix] = 1
     for row in range(len(rows) - 1, first - 1, -1):
         if row == circuit.inversion:
             renamed[rows[row, 0]] = 1
@@ -219,5 +212,5 @@ def _pruned(circuit: Circuit, numbers: Numbers, values: Integers, outputs: Integ
             loaded += b == LOAD
         else:
             renamed[row] = emit(draft, renamed[a], renamed[b], renamed[c], renamed[d])
-    outputs = renamed[outputs].astype(np.int64)
-    return Circuit(rows[: draft.used[0]].copy(), loaded, renamed[circuit.inversion] + 0, outputs, shifts)
+    outputs, mix = renamed[outputs].astype(np.int64), renamed[circuit.mix].astype(np.int64)
+    return Circuit(rows[: draft.used[0]].copy(), loaded, renamed[circuit.inversion] + 0, outputs, shifts, mix)

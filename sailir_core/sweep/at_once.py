@@ -86,11 +86,11 @@ class AtOnce:
         return Outcome(rules.roots, len(nodes), leaves.part(is_master), leaves.part(~is_master), written), nodes
 
     def _block(self, rules: Rules, values: np.ndarray, is_live: np.ndarray) -> list[np.ndarray]:
-        """As `SectorSweep.block`. All the rules share one recurrence."""
+        """As `Pass.written`. All the rules share one recurrence."""
         kept = np.flatnonzero(is_live[: len(rules.starts) - 1])
         starts, edges = spans(rules.starts, kept)
         outputs, factors = np.unique(rules.factors[edges], return_inverse=True)
-        indices, nothing = np.ones((len(kept), MAX_LINES + 1), np.int8), np.empty((0, 0), np.int8)
+        indices = np.ones((len(kept), MAX_LINES + 1), np.int8)
         block = Block(
             kept,
             0 * kept,
@@ -102,7 +102,7 @@ class AtOnce:
         )
         if self.record < Record.CIRCUITS or not len(kept):
             return [*block]
-        return [*block, rules.circuit.copy(), outputs.astype(np.int64), nothing, nothing]
+        return [*block, rules.circuit.copy(), outputs.astype(np.int64)]
 
 
 @lean

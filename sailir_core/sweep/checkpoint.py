@@ -13,7 +13,7 @@ from sailir_core.sweep.monitor import Monitor
 from sailir_core.tape.archive import DAMAGE, read_archive, write_archive
 from sailir_core.tape.spill import Spill, Stored
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 EVERY_SECONDS = 30
 
 

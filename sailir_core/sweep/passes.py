@@ -48,8 +48,8 @@ class Pass(NamedTuple):
     arrivals: np.ndarray
     left: np.ndarray  # indices
     left_rows: np.ndarray
-    # A block whose nodes are rows, then its recurrences. In a proof, a pass that is not one of episodes has instead
-    # the integrals that it mapped or the actions that it added, and the weights of each in the sums.
+    # A block whose nodes are rows, then its recurrences. In a proof it is instead the integrals that were mapped, or
+    # the actions (identity, seed) that were added, and then the weights of each in the sums.
     written: list[np.ndarray]
 
     def arrays(self) -> list[np.ndarray]:

@@ -80,11 +80,11 @@ class Recording:
             own[block.nodes] = self.graph.new_nodes(len(block.nodes))
             nodes[made.senders], known = own[made.arrivals], len(self.graph.recurrences)
             symmetry = made.method == Method.SYMMETRY and self.session.symmetries.onto(family, made.sector)
-            for uses, (rows, *rest) in zip(np.bincount(block.recurrences), made.recurrences, strict=False):
+            for uses, (rows, outputs) in zip(np.bincount(block.recurrences), made.recurrences, strict=False):
                 inputs = self._numbered(terms_of_map(symmetry).factors) if symmetry else inputs_of(family)
                 rows, loads = rows.copy(), rows[:, 1] == LOAD
                 rows[loads, 0] = inputs[rows[loads, 0]]
-                self.graph.recurrences.append(self._spill.put(rows, *rest))
+                self.graph.recurrences.append(self._spill.put(rows, outputs))
                 self.steps += len(rows) * (int(uses) if made.method == Method.EPISODES else 1)
             yield block._replace(
                 nodes=own[block.nodes], recurrences=block.recurrences + known, children=own[block.children]

@@ -11,14 +11,14 @@ from numba import types
 from numba.extending import intrinsic
 
 from sailir_core.arithmetic.kernels import lean
-from sailir_core.arithmetic.montgomery import add, dot, invert, mul
+from sailir_core.arithmetic.montgomery import Modulus, add, dot, invert, mul
 from sailir_core.episode.keys import MAX_BYTE, byte_at, enter, is_inside, locate, pop, prefetch, push
 from sailir_core.episode.plan import TIERS
 from sailir_core.episode.sector import MIDDLE, Layout, Numbers, index_at
 from sailir_core.tape.circuit import FIRST_LOAD, MINUS_ONE, ONE, ZERO
 
 # Why `advance` came back.
-DONE, PAUSED, FULL, NO_PLAN, NEW_PATTERN, ACCIDENT, OVERFLOW = range(7)
+DONE, PAUSED, FULL, PROOF_FULL, NO_PLAN, NEW_PATTERN, ACCIDENT, OVERFLOW = range(8)
 # The counters of a frontier. Keys whose dots and rank are not above FLOOR are not lowered.
 ROWS, WAITING, EPISODES, CHILDREN, LAST_PROGRAM, FLOOR = range(6)
 # The columns of `Programs.headers`: where a circuit and its parts are, how good the plan is, the masks of the lines
@@ -57,6 +57,20 @@ class Log(NamedTuple):
     episodes: np.ndarray  # [episode, column]
     children: np.ndarray  # [child, column]
     coefficients: np.ndarray  # [child]: at the user's point
+
+
+class Proof(NamedTuple):
+    """Room to add up the episodes' actions. It has no rows if they are not wanted.
+
+    Program n has the actions from starts[n] to starts[n + 1].
+    """
+
+    starts: np.ndarray
+    actions: np.ndarray  # [action, word]: what to add to the target's key for the seed's, then the identity
+    shares: np.ndarray  # [action]: a register
+    rows: np.ndarray  # a seed's key, an identity, then the weight in each sum
+    slots: np.ndarray
+    used: np.ndarray  # one number: how many rows there are so far
 
 
 @lean
@@ -168,8 +182,29 @@ def _choose(table: Programs, layout: Layout, top: np.ndarray, generic: Numbers, 
 
 
 @lean
+def _prove(proof: Proof, number: int, top: np.ndarray, held: np.ndarray, modulus: Modulus) -> None:
+    """Adds the actions of the program that has just run, times the coefficients in the frontier's row `top`."""
+    words = proof.actions.shape[1] - 1
+    for action in range(proof.starts[number], proof.starts[number + 1]):
+        key = proof.rows[proof.used[0], : words + 1]
+        for word in range(words + 1):
+            key[word] = proof.actions[action, word] + (top[word] if word < words else 0)
+        row, share = enter(proof.rows, proof.slots, key, proof.used[0]), held[proof.shares[action], 1]
+        proof.used[0] += row == proof.used[0]
+        for at in range(words + 1, len(top)):
+            proof.rows[row, at] = add(proof.rows[row, at], mul(share, top[at], modulus), modulus)
+
+
+@lean
 def advance(
-    frontier: Frontier, table: Programs, layout: Layout, generic: Numbers, user: Numbers, log: Log, episodes: int
+    frontier: Frontier,
+    table: Programs,
+    layout: Layout,
+    generic: Numbers,
+    user: Numbers,
+    log: Log,
+    proof: Proof,
+    episodes: int,
 ) -> int:
     """Lowers up to `episodes` integrals. When it needs help, the integral in question is on top of the heap."""
     rows, counters, held, keys = frontier.rows, frontier.counters, table.registers, table.keys
@@ -196,6 +231,10 @@ def advance(
             counters[EPISODES] == len(log.episodes) or counters[CHILDREN] + last - first > len(log.children)
         ):
             return FULL
+        if len(proof.rows):
+            if proof.used[0] + table.headers[number, ACTIONS] > len(proof.rows):
+                return PROOF_FULL
+            _prove(proof, number, rows[top], held, user.modulus)
         take_highest(frontier, words)
         count = 0
         for output in range(first, last):

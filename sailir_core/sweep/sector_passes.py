@@ -137,7 +137,7 @@ class SectorPasses:
         rules, hand_on = plans.rules(family, self.sector, order), partial(sweep.hand_on, self.address.group, family)
         masters = plans.masters(family, self.sector) if order == Order.plain(family.size) and not self.symmetry else ()
         work = SectorSweep(
-            self.session, rules, sweep.at_once.numbers(family), sweep.lanes, bool(sweep.record), floor, masters
+            self.session, rules, sweep.at_once.numbers(family), sweep.lanes, sweep.record, floor, masters
         )
         senders, arrivals, shown = [np.empty(0, np.int32)], [np.empty(0, np.int32)], PlansShown(monitor, rules)
         for batch in sweep.taken(self.address):
@@ -155,7 +155,7 @@ class SectorPasses:
             sweep.attend(bool(work.counters[EPISODES]))
             if sweep.pausing:
                 break
-        written = work.block(sweep.record >= Record.CIRCUITS) if sweep.record else []
+        written = work.written()
         left, rest = work.finish()
         shown.finish(left.indices, rest.indices)
         outcome = Outcome(np.concatenate(arrivals), int(work.counters[ROWS]), left, rest, written)

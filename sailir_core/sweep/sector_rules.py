@@ -115,7 +115,7 @@ class SectorRules:
             return table
         headers, start = [], len(table.outputs)
         for program in new:
-            rows, operations, inversion, outputs, _ = program.circuit
+            rows, operations, inversion, outputs, *_ = program.circuit
             marks = rows.ctypes.data, operations, inversion, len(rows), start, start + len(outputs)
             headers.append((*marks, program.tier, program.plan.length))
             start += len(outputs)

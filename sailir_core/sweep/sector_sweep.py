@@ -9,8 +9,9 @@ from sailir_core.episode.sector import Numbers
 from sailir_core.errors import InputError, Singular
 from sailir_core.family.integral import MAX_LINES, Indices
 from sailir_core.sweep import sector_kernel as kernel
-from sailir_core.sweep.passes import Batch
+from sailir_core.sweep.passes import Batch, Record
 from sailir_core.sweep.sector_kernel import CHILDREN, EPISODES, FLOOR, LAST_PROGRAM, ROWS, WAITING, Frontier, Log
+from sailir_core.sweep.sector_proof import NO_PROOF, SectorProof
 from sailir_core.sweep.sector_rules import SectorRules
 from sailir_core.sweep.session import Session
 from sailir_core.tape.graph import Block
@@ -31,17 +32,18 @@ class SectorSweep:
         rules: SectorRules,
         numbers: Numbers,
         lanes: int,
-        recording: bool,
+        record: Record,
         floor: int | None,
         masters: Sequence[Indices],
     ) -> None:
         self.session, self.rules, self.sector, self.numbers = session, rules, rules.sector, numbers
-        self.words, self.recording, self.final = len(self.sector.layout.needed), recording, floor is None
+        self.words, self.record, self.final = len(self.sector.layout.needed), record, floor is None
+        self.proof = SectorProof(self.sector, lanes - 1) if record == Record.PROOF else None
         rows, self.counters = np.zeros((0, self.words + lanes), np.int64), np.zeros(FLOOR + 1, np.int64)
         self.frontier = Frontier(rows, np.empty(0), np.empty((0, 2)), self.counters)
         self._resize(256)
         self.counters[FLOOR] = (BIAS >> 48) + (-1 if floor is None else floor)
-        room = 256 if recording else 0
+        room = 256 if record and not self.proof else 0
         self.log = Log(np.empty((room, 3), np.int64), np.empty((room, 2), np.int32), np.empty(room, np.int64))
         self.standing: list[Indices] = list(masters)  # and integrals that no plan lowers
         self._masters = len(self._rows_of(self.standing))
@@ -71,8 +73,9 @@ class SectorSweep:
         episodes, sector, spill = 1, self.sector, self.rules.spill
         while self.counters[WAITING]:
             before, table = self.counters[EPISODES], self.rules.table
+            proof = self.proof.of(self.rules.programs) if self.proof else NO_PROOF
             outcome = kernel.advance(
-                self.frontier, table, sector.layout, sector.numbers, self.numbers, self.log, episodes
+                self.frontier, table, sector.layout, sector.numbers, self.numbers, self.log, proof, episodes
             )
             self.session.monitor.count(int(self.counters[EPISODES] - before))
             spill.shed()
@@ -80,6 +83,8 @@ class SectorSweep:
                 episodes = min(4 * episodes, 32 if spill.maps else 4096)
             elif outcome == kernel.FULL:
                 self._make_room(hand_down)
+            elif outcome == kernel.PROOF_FULL and self.proof:
+                self.proof.make_room(self.rules.programs[self.last()[1]].plan.length)
             elif outcome != kernel.DONE and not self._finds_plan(outcome):
                 self._give_up(outcome)
             yield outcome in (kernel.PAUSED, kernel.DONE) and self.counters[EPISODES] > before
@@ -120,7 +125,7 @@ class SectorSweep:
     def _make_room(self, hand_down: Callable[[Batch], None]) -> None:
         rows, _, heap, counters = self.frontier
         needed = len(self.rules.programs[counters[LAST_PROGRAM]].circuit.outputs)
-        if self.recording:
+        if len(self.log.episodes):
             episodes, children = counters[EPISODES] + 1, counters[CHILDREN] + needed
             self.log = Log(*map(_with_room, self.log, (episodes, children, children)))
             if counters[ROWS] + needed > len(rows):
@@ -146,8 +151,10 @@ class SectorSweep:
         self.frontier = Frontier(rows, empty_slots(capacity), heap, counters)
         kernel.rehash(self.frontier, self.words)
 
-    def block(self, circuits: bool) -> list[np.ndarray]:
-        """The episodes as a block whose nodes are rows and, with `circuits`, the arrays of each recurrence used."""
+    def written(self) -> list[np.ndarray]:
+        """As `Pass.written`."""
+        if self.proof or not self.record:
+            return self.proof.written() if self.proof else []
         episodes, children = self.log.episodes[: self.counters[EPISODES]][::-1], self.counters[CHILDREN]
         rows, edges = episodes[:, kernel.ROW].astype(np.int32), self.log.children[:children][::-1]
         used, programs = np.unique(episodes[:, kernel.PROGRAM], return_inverse=True)
@@ -155,8 +162,8 @@ class SectorSweep:
         indices[:, : self.sector.family.size] = self.sector.unpack(self.frontier.rows[rows, : self.words])
         starts, values = children - np.append(episodes[:, kernel.END], 0), self.log.coefficients[:children][::-1]
         block = Block(rows, programs, indices, starts, edges[:, kernel.ROW], edges[:, kernel.OUTPUT], values)
-        recurrences = (self.rules.programs[number].recurrence(self.sector) for number in used if circuits)
-        return [*map(np.array, block), *(array for recurrence in recurrences for array in recurrence)]
+        circuits = (self.rules.programs[number].circuit for number in used if self.record == Record.CIRCUITS)
+        return [*map(np.array, block), *(array for circuit in circuits for array in (circuit.rows, circuit.outputs))]
 
 
 def _with_room(array: np.ndarray, needed: int) -> np.ndarray:

@@ -51,12 +51,10 @@ BLOCK_TYPES = (np.int32, np.int32, np.int8, np.int64, np.int32, np.int32, np.int
 
 
 class Recurrence(NamedTuple):
-    """A plan as a circuit with one inversion, or that of some `Rules`. The last two arrays prove a plan."""
+    """A plan as a circuit with one inversion, or that of some `Rules`."""
 
     rows: np.ndarray
     outputs: np.ndarray  # the register of each child's factor
-    shifts: np.ndarray  # [output, line]: the child's indices less the target's
-    actions: np.ndarray  # as `Plan.table`
 
 
 class Assembled(NamedTuple):

@@ -11,6 +11,7 @@ from sailir_core.api.reducing import run
 from sailir_core.episode.sector import coefficients, numbers_at
 from sailir_core.family.integral import sector_of
 from sailir_core.family.sectors import sectors
+from sailir_core.sweep.passes import Record
 from sailir_core.sweep.sector_sweep import SectorSweep
 from tests.plain import RandomFamily, point_of, run_circuit
 
@@ -25,9 +26,9 @@ def plain_sweep(rules, masters, expression, point):
         program, held = next(
             (p, h) for p in inside if (h := run_circuit(p.circuit.rows, inputs, (*top, 1), point.prime))
         )
-        factor, recurrence = expression.pop(top), program.recurrence(sector)
-        for output, shift in zip(recurrence.outputs, recurrence.shifts, strict=True):
-            if not sectors(sector.family).vanishes(sector_of(child := tuple((top + shift).tolist()))):
+        factor, children = expression.pop(top), sector.unpack(sector.keys(np.array(top)) + program.circuit.shifts)
+        for output, child in zip(program.circuit.outputs, map(tuple, children.tolist()), strict=True):
+            if not sectors(sector.family).vanishes(sector_of(child)):
                 expression[child] = (expression[child] + factor * held[output]) % point.prime
     return {integral: value for integral, value in expression.items() if value}
 
@@ -43,7 +44,7 @@ def test_the_kernel_gives_the_plain_loops_expression(seed):
     session = run(lambda problem: problem.session, topology, [], api.Options(strategy="exact"), None)
     rules, masters = session.plans.rules(family, top), session.plans.masters(family, top)
     for _ in range(2):  # The first time finds the plans.
-        work = SectorSweep(session, rules, numbers, 2, False, None, masters)
+        work = SectorSweep(session, rules, numbers, 2, Record.NOTHING, None, masters)
         weights = np.random.default_rng(seed).integers(1, 2**61, len(targets))
         work.receive(np.array([*expression]), np.column_stack([weights, numbers.modulus.encode(expression.values())]))
         assert any(list(work.run(None)))
