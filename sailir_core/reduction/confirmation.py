@@ -10,8 +10,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from sailir_core import machine
 from sailir_core.arithmetic.rational import Field, Point, Rational, digest
 from sailir_core.errors import InputError, Singular, Unlucky
+from sailir_core.family.integral import Target
 from sailir_core.reduction.problem import Problem, Solution
 from sailir_core.reduction.problem_tape import problem_tape
 from sailir_core.sweep.session import TAPE_REPLAYS
@@ -36,16 +38,28 @@ class Confirmed(NamedTuple):
 
 
 def confirmed(
-    problem: Problem, field: Field, fixed: Mapping[str, Rational], points: int, seed: int, is_sampled: bool = False
+    problem: Problem,
+    field: Field,
+    fixed: Mapping[str, Rational],
+    points: int,
+    seed: int,
+    is_sampled: bool = False,
+    sweeps: bool = True,
 ) -> Confirmed:
-    """With some symbols replaced by functions of the field's others. Raises Singular if a step then divides by zero."""
+    """With some symbols replaced by functions of the field's others. Raises Singular if a step then divides by zero.
+
+    A caller that will itself confirm its results by a sweep may do without `sweeps`. A failed target is then wrong.
+    """
     symbols = {s: fixed[s] if s in fixed else field.symbol(s) for s in problem.topology.kinematics.field.symbols}
     names = sorted((name for name in field.symbols if name not in fixed), key=lambda x: x not in symbols["d"].used)
     probe, witness = (Point.drawn(field.symbols, CHECK_BITS, (problem.seed, fixed, seed, n)) for n in range(2))
     problem.session = problem.session._replace(replays=TAPE_REPLAYS)  # The check too then needs no further plans.
     try:
         tape, keys, values = problem_tape(problem, _placed(symbols, probe), points)
-        swept = problem.solve(_placed(symbols, witness))
+        swept = [] if sweeps else _replayed(problem, tape, keys, _placed(symbols, witness))
+        tape = replace(tape)  # without its box, which keeps a long schedule
+        machine.return_memory()
+        swept = problem.solve(_placed(symbols, witness)) if sweeps else swept
     except ZeroDivisionError as error:
         raise Singular from error
     problem.session.monitor.report("confirm", 0, len(keys))
@@ -64,6 +78,7 @@ def confirmed(
     substitution = [
         Rational(*(p.project_to_context(ring) for p in (f.numerator, f.denominator))) for f in symbols.values()
     ]
+    machine.return_memory()
     numbering = _placed(symbols, Point.drawn(field.symbols, NUMBERING_BITS, (problem.seed, fixed, seed)))
     box = Composed(unrolled(tape, numbering, "d") if is_sampled and names[1:] else tape.box, Quotients(substitution))
     # A box keeps its schedule, which is long. Sampling makes its own selections, so it gets one that has none yet.
@@ -78,6 +93,13 @@ def persistently(attempt: Callable[[int], T]) -> T:
         with suppress(Unlucky):
             return attempt(seed)
     raise InputError(f"the coefficients failed their check {ATTEMPTS} times, so there is no result; please report this")
+
+
+def _replayed(problem: Problem, tape: Tape, keys: list[tuple[int, Target]], point: Point) -> Solution:
+    rows = [dict[Target, int]() for _ in problem.sums]
+    for (row, master), value in zip(keys, values_at(tape.box, tape.field.symbols, point), strict=True):
+        rows[row] |= {master: value} if value else {}
+    return problem.trimmed([*rows])
 
 
 def _placed(symbols: Mapping[str, Rational], point: Point) -> Point:

@@ -17,12 +17,13 @@ from typing import Any
 from sailir_core.arithmetic.factored import Factored
 from sailir_core.arithmetic.rational import Field, Point, Values
 from sailir_core.arithmetic.substitution import Product, Products, Substitution
+from sailir_core.basis.basis import combination
 from sailir_core.errors import Pole, Unlucky
 from sailir_core.family.crossings import Crossing, symbols_in
 from sailir_core.family.integral import Integral, Sum, Target
 from sailir_core.family.renamings import Renaming
 from sailir_core.reduction.crossed_families import Crossed, CrossedFamilies, with_targets
-from sailir_core.reduction.exact_coefficients import Solved, exact_coefficients
+from sailir_core.reduction.exact_coefficients import Solved, exact_coefficients, unconfirmed_coefficients
 from sailir_core.reduction.problem import Problem
 
 # Of open invariants. With more, adding the polynomials of the change of basis takes longer than rebuilding the sums.
@@ -50,6 +51,7 @@ class CrossedCoefficients:
         ]:
             with suppress(Pole, ArithmeticError):
                 known = self._confirmed(self._rules(usable))
+        self.families.reduced |= {image.name: known[image] for image in known if isinstance(image, Sum)}
         if not known:
             return exact_coefficients(problem, self.at, self.field, expand)
         rest, rows = copy(problem), [row for row, target in enumerate(problem.targets) if target not in known]
@@ -75,14 +77,11 @@ class CrossedCoefficients:
         shared: list[Target] = [*dict.fromkeys(chain(own, *(each.originals.values() for each in usable)))]
         shared += images
         at = {name: value for name, value in self.at.items() if name not in scale}
-        solved = exact_coefficients(with_targets(self.problem, shared, guided=True), at, field)
-        if not all(isinstance(value, Factored) for terms in solved for value in (terms or {}).values()):
-            raise Unlucky  # They are limits, which no sweep confirms.
+        solved = unconfirmed_coefficients(with_targets(self.problem, shared, guided=True), at, field)
         rules: dict[Target, Any] = {t: terms for t, terms in zip(shared, solved, strict=True) if terms is not None}
-        if not at:
-            families.reduced |= {image.name: rules.get(image) for image in images}
         here, one = Substitution(products, scale), Product(Fraction(1), Counter(), products.one)
         found: Rules = {target: rules[target] for target in own if target in rules and not scale}
+        found |= {image: rules[image] for image in images if not at}  # which tell the masters that are crossings
         parts = [_changed(own, rules, here, {master: {master: one} for master in families.masters})] * bool(scale)
         for crossing, originals, images_of in usable:
             values = {name: field.of(x.substituted(self._numbers)) for name, x in crossing.invariants.items()}
@@ -95,11 +94,12 @@ class CrossedCoefficients:
 
     def _confirmed(self, rules: Rules) -> Rules:
         """By a sweep of a random sum of the targets, which knows of no crossing, at a new prime and point."""
-        problem, kinematics = self.problem, self.problem.topology.kinematics
+        problem = self.problem
         problem.session.monitor.report("confirm", 0, len(rules))
         witness = Point.drawn(self.field.symbols, 62, (problem.seed, self.at, "crossings"))
         prime, chance, total = witness.prime, random.Random(witness.prime), Counter[Target]()
-        weights, at = {target: chance.randrange(1, prime) for target in rules}, [*witness.values.values()]
+        placed = {**witness.values, **{name: self.field.of(x).at(witness) for name, x in self.at.items()}}
+        weights, at = {target: chance.randrange(1, prime) for target in rules}, [*placed.values()]
         residue = cache(lambda factor, power: pow(int(factor.polynomial(*at)), power, prime))
         for target, terms in rules.items():
             for master, value in terms.items():
@@ -107,8 +107,11 @@ class CrossedCoefficients:
                 for factor, power in value.factors:
                     share = share * residue(factor, power) % prime
                 total[master] = (total[master] + share) % prime
-        mixed: Any = tuple((target, kinematics.field(weight)) for target, weight in weights.items())
-        placed = {**witness.values, **{name: self.field.of(x).at(witness) for name, x in self.at.items()}}
+        mixed = tuple(
+            (integral, factor * weight)
+            for target, weight in weights.items()
+            for integral, factor in combination(problem.topology, target).items()
+        )
         if with_targets(problem, [Sum("(crossed)", mixed)]).solve(Point(placed, prime)) != [dict(+total)]:
             raise Unlucky
         return rules

@@ -5,6 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any, cast
 
+from sailir_core import machine
 from sailir_core.arithmetic.factored import Factored
 from sailir_core.arithmetic.laurent import LaurentExpander
 from sailir_core.arithmetic.rational import Field, Point, Rational
@@ -21,6 +22,7 @@ STEP = "(step)"  # the parameter of a line through a special point; no user's sy
 DIRECTIONS = 5  # tried for such a line, since it may itself be special
 SLOPES = 65537  # Larger ones would make the numbers to rebuild longer.
 
+Functions = dict[Target, Factored] | None
 Solved = list[dict[Target, Rational] | None]
 
 
@@ -44,6 +46,11 @@ def exact_coefficients(
         problem.session.monitor.check()
         terms |= {master: series(value) for master, value in terms.items()}
     return solved
+
+
+def unconfirmed_coefficients(problem: Problem, at: Mapping[str, Any], field: Field) -> Sequence[Functions]:
+    """For a caller that confirms by a sweep all that it makes of them. It takes no limits, and raises Singular."""
+    return _along(problem, field, {name: field(0) + value for name, value in at.items()}, sweeps=False)
 
 
 def _functions(problem: Problem, at: Mapping[str, Any], field: Field, expand: tuple[str, int] | None) -> Solved:
@@ -97,18 +104,25 @@ def _limits(problem: Problem, at: Mapping[str, Any], field: Field, slopes: Mappi
 
 
 def _along(
-    problem: Problem, field: Field, fixed: Mapping[str, Rational], expand: tuple[str, int] | None = None
-) -> Sequence[dict[Target, Factored] | None]:
+    problem: Problem,
+    field: Field,
+    fixed: Mapping[str, Rational],
+    expand: tuple[str, int] | None = None,
+    sweeps: bool = True,
+) -> Sequence[Functions]:
     """The coefficients with some symbols replaced by functions of the field's others.
 
     With `expand`, they need be right only through that order.
     """
     dimensions, points = problem.topology.kinematics.dimensions, 200 * 3 ** (len(field.symbols) - len(fixed))
 
-    def attempt(seed: int) -> list[dict[Target, Factored] | None]:
-        box, names, terms, witness, expected, fingerprint = confirmed(problem, field, fixed, points, seed, True)[1:]
+    def attempt(seed: int) -> list[Functions]:
+        box, names, terms, witness, expected, fingerprint = confirmed(
+            problem, field, fixed, points, seed, True, sweeps
+        )[1:]
         functions, order = [], expand[1] if expand and [expand[0]] == names[:1] else None
         if len(box):
+            machine.return_memory()
             session, name = problem.session, f"{fingerprint} {dict(dimensions)}"
             has_runs = isinstance(box.outer, CircuitBox)
             with Sampler(name, seed, session.threads, session.monitor.report, session.workers, has_runs) as sampler:

@@ -2,6 +2,7 @@
 
 import random
 from fractions import Fraction
+from functools import partial
 
 import pytest
 
@@ -13,7 +14,7 @@ from sailir_core.family.sectors import sectors
 from sailir_core.formats.expression import RationalReader
 from sailir_core.reduction import crossed_coefficients, crossed_families
 from sailir_core.reduction.crossed_coefficients import CrossedCoefficients
-from sailir_core.reduction.exact_coefficients import exact_coefficients
+from sailir_core.reduction.exact_coefficients import exact_coefficients, unconfirmed_coefficients
 from tests import crossed_families as given
 from tests.crossed_families import BOX, FIVE, FOUR, NONPLANAR, PENTAGON, PLANAR, crossed, topology_of
 
@@ -35,16 +36,17 @@ def compared(monkeypatch):
         targets, rebuilt = targets or targets_of(topology), set()
         options = api.Options(strategy="exact", **options)
 
-        def counted(problem, *rest):
+        def counted(solve, problem, *rest):
             rebuilt.update(getattr(t, "family", "a sum") for t in problem.targets if not str(t).startswith("("))
-            return exact_coefficients(problem, *rest)
+            return solve(problem, *rest)
 
         def work(problem):
             at = fixed_values(topology, options)
             assert CrossedCoefficients(problem, at).solve() == (expected := exact_coefficients(problem, at))
             assert any(expected)
 
-        monkeypatch.setattr(crossed_coefficients, "exact_coefficients", counted)
+        for name in ("exact_coefficients", "unconfirmed_coefficients"):
+            monkeypatch.setattr(crossed_coefficients, name, partial(counted, getattr(crossed_coefficients, name)))
         run(work, topology, targets, options, None)
         return rebuilt
 
@@ -136,6 +138,17 @@ def test_a_false_crossing_is_not_confirmed(compared, monkeypatch):
             yield Crossing(renaming, {name: 2 * value for name, value in invariants.items()})
 
     monkeypatch.setattr(crossed_families, "crossings", doubled)
+    assert compared(topology_of(FOUR, BOXES)) == {*BOXES}
+
+
+@pytest.mark.parametrize("row", [0, -1])  # a target, and the image of a master
+def test_a_term_that_the_originals_tape_has_lost_is_noticed(compared, monkeypatch, row):
+    def spoiled(*arguments):
+        solved = unconfirmed_coefficients(*arguments)
+        [terms for terms in solved if terms][row].popitem()
+        return solved
+
+    monkeypatch.setattr(crossed_coefficients, "unconfirmed_coefficients", spoiled)
     assert compared(topology_of(FOUR, BOXES)) == {*BOXES}
 
 
