@@ -19,7 +19,8 @@ ROOT = "sqrt("  # opens the name of a symbol that is a square root
 PLUS = " + "  # between the terms of a series or a collected sum; no other text has a space
 
 PowerText = tuple[str, int]  # a polynomial, in brackets if it is a sum, and its power
-_SPLIT = WeakKeyDictionary[Factor, list[PowerText]]()  # short factors, which recur in thousands of coefficients
+# Short factors recur in thousands of coefficients. One that stays whole and has a long text gets an empty list.
+_SPLIT = WeakKeyDictionary[Factor, list[PowerText]]()
 
 
 def quotient(coefficient: Coefficient) -> tuple[str, str]:
@@ -115,12 +116,11 @@ def _split(factor: Factor) -> list[PowerText]:
     if known := _SPLIT.get(factor):
         return known
     parts = [(text := factor.text() if factor.length == 1 else f"({factor.text()})", 1)]
-    if factor.length <= LONG:
+    if factor.length <= LONG and known is None:
         found = irreducible_factors(factor.polynomial)[1]
-        if sum(power for _, power in found) != 1:
-            texts = [(_bracketed(part), power) for part, power in found]
-            parts = texts if len(_product(1, texts)) <= len(text) else parts
-        _SPLIT[factor] = parts
+        texts = [(_bracketed(part), power) for part, power in found] if sum(power for _, power in found) != 1 else []
+        parts = texts if texts and len(_product(1, texts)) <= len(text) else parts
+        _SPLIT[factor] = parts if parts is texts or len(text) <= MAX_REMEMBERED else []
     return parts
 
 
