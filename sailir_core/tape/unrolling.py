@@ -54,7 +54,7 @@ def unrolled(tape: Tape, point: Point, variable: str) -> BlackBox:
 
     Two different values then pass for one in about one of 30,000 of the largest tapes, so check the outcome.
     Plans that are replayed many times would make the circuit far larger than the tape, and then that is kept.
-    So is a Laporta tape, in which nearly every step is new and holds d.
+    A Laporta tape gains least, since most of its steps are new and hold d, so it may take less memory.
     """
     circuits, uses = tape.graph.recurrences.assembled, np.zeros(len(tape.graph.recurrences) + 1, np.int64)
     edges = 0
@@ -62,10 +62,11 @@ def unrolled(tape: Tape, point: Point, variable: str) -> BlackBox:
         uses += np.bincount(block.recurrences % len(uses), minlength=len(uses))
         edges += len(block.children)
     replayed = (uses * ~circuits.shared)[:-1] @ np.diff(circuits.starts)
-    if not len(circuits.steps) or replayed > 2 * (len(circuits.steps) + edges):
+    if replayed > 2 * (len(circuits.steps) + edges):
         return tape.box
+    memory = tape.graph.memory // (1 if len(circuits.steps) else 8)
     try:
-        writer = _Writer(point, tape.field.symbols.index(variable), tape.graph.memory // BYTES_PER_ROW)
+        writer = _Writer(point, tape.field.symbols.index(variable), memory // BYTES_PER_ROW)
         outputs = writer.registers(tape.box)
     except OverflowError:
         return tape.box
