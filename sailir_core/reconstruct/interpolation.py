@@ -121,11 +121,12 @@ def _on_grid(
     inverses = grid.reciprocals(bounds.max(initial=0), prime)
 
     def interpolated(block: int) -> tuple[Integers, Residues]:
-        rows, shape = samples.block(block), shape_of[block]
-        values, exponents = rows[np.searchsorted(needs[shape], numbers[shape])], grid.exponents_of(keys[shape], strides)
+        shape, expected = shape_of[block], samples.rows[samples.starts[block]].copy()
+        values = samples.block(block, np.searchsorted(needs[shape], numbers[shape]))
+        exponents = grid.exponents_of(keys[shape], strides)
         grid.interpolate(values, keys[shape], strides, origin, inverses, float(prime))
         at_check = grid.weighted_sum(values, grid.monomials_at(exponents, check, float(prime)), float(prime))
-        if ((at_check - rows[0]) % prime).any():
+        if ((at_check - expected) % prime).any():
             raise Unlucky
         return exponents, values[:, : len(box) - block * LANES]
 

@@ -26,11 +26,14 @@ class Samples:
     done: np.ndarray  # [batch]
     resident: int = 0
 
-    def block(self, number: int) -> Residues:
-        """A row for each of the block's points, with a function in each lane."""
-        rows = new_rows(self.starts[number + 1] - self.starts[number])
-        rows[:] = self.rows[self.starts[number] : self.starts[number + 1]]
-        self.touched(len(rows))
+    def block(self, number: int, order: Integers | None = None) -> Residues:
+        """A row for each of the block's points, or for those in this order, with a function in each lane."""
+        own = self.rows[self.starts[number] : self.starts[number + 1]]
+        order = np.arange(len(own)) if order is None else order
+        rows, most = new_rows(len(order)), RESIDENT_BYTES // ROW_BYTES
+        for first in range(0, len(order), most):
+            some = slice(first, first + most)
+            self.touched(len(own.take(order[some], 0, rows[some], "clip")))
         return rows
 
     def missing(self, runs: Iterable[range]) -> list[range]:

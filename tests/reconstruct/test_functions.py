@@ -18,11 +18,11 @@ from sailir_core.reconstruct.sampling import Sampler
 from sailir_core.tape.black_box import Quotients, Unlucky
 
 
-def rebuilt(functions, dimensions=None, threads=1, order=None):
+def rebuilt(functions, dimensions=None, threads=1, order=None, has_runs=True):
     field = Field(functions[0].symbols)
     witness = Point.generic(field.symbols, prime_below(2**49))
     expected = [function.at(witness) for function in functions]
-    with Sampler(str(functions), 1, threads, lambda *_: None) as sampler:
+    with Sampler(str(functions), 1, threads, lambda *_: None, None, has_runs) as sampler:
         box = Quotients(functions)
         return rational_functions(box, field.symbols, field, dimensions or {}, witness, expected, sampler, order)
 
@@ -142,6 +142,15 @@ def test_the_sparse_method_gives_way_to_a_grid_if_the_terms_are_many(monkeypatch
     functions = [(1 + sum(map(field.symbol, field.symbols))) ** 19 + 1]
     assert rebuilt(functions) == functions
     assert len(stopped) == 1
+
+
+def test_a_box_without_runs_fills_every_lane(monkeypatch):
+    requests, sample = [], Sampler.sample
+    monkeypatch.setattr(Sampler, "sample", lambda *given: requests.append(len(given[2])) or sample(*given))
+    d, x = map(Field(["d", "x"]).symbol, "dx")
+    functions = [(d + 2) ** 5 * (x + 1) ** 33 + d * x + 1]
+    assert rebuilt(functions, has_runs=False) == functions
+    assert requests[-1] == 6 * 34 + 1
 
 
 @pytest.mark.parametrize("bits", [1, 45, 300, 15_000])
