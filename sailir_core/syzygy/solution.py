@@ -26,6 +26,10 @@ class Solution(NamedTuple):
     columns: np.ndarray  # of the integrals asked for
     missing: int  # integrals up to those that are neither lowered nor masters
 
+    def used(self) -> np.ndarray:
+        """The syzygies that gave a pivot."""
+        return np.unique(self.rows[self.factors.sources, 0])
+
 
 def best_solution(
     found: Iterable[Syzygies], asked: np.ndarray, masters: np.ndarray, most_terms: int
@@ -34,26 +38,35 @@ def best_solution(
 
     Each rank beyond that of the integrals stays in the subsectors, so higher degrees are tried beside higher ranks.
     """
-    solution = None
+    best = None
     for syzygies in found:
-        lowest = max(int(asked.sum(axis=1).max()), syzygies.degree)
-        for rank in range(lowest, lowest + min(syzygies.degree, MAX_MARGIN + 1)):
-            contents, table = syzygies.contents, counts(asked.shape[1], rank)
-            if np.diff(contents.starts) @ table[0, (rank + 1 - contents.degrees).clip(min=0)] > 2 * most_terms:
-                return solution
-            if not (solution := _solved(syzygies, rank, asked, masters)).missing:
-                return solution
+        if not (solution := _at_some_rank(syzygies, asked, masters, most_terms)):
+            break
         # Some low integrals cannot be lowered without dots in subsectors, whatever the degree.
-        if solution and syzygies.degree > MAX_MARGIN and solution.missing <= MAX_LEFT:
+        if (best := solution).missing <= (MAX_LEFT if syzygies.degree > MAX_MARGIN else 0):
+            break
+    return best
+
+
+def _at_some_rank(syzygies: Syzygies, asked: np.ndarray, masters: np.ndarray, most_terms: int) -> Solution | None:
+    lowest, contents, solution = max(int(asked.sum(axis=1).max()), syzygies.degree), syzygies.contents, None
+    chosen, low = np.arange(len(contents.degrees)), syzygies.degree + 1
+    if lowest > low:  # Most syzygies follow from others, and a small system shows which.
+        chosen = _solved(syzygies, chosen, low, monomials(asked.shape[1], low)[:1], masters).used()
+    for rank in range(lowest, lowest + min(syzygies.degree, MAX_MARGIN + 1)):
+        rows = counts(asked.shape[1], rank)[0, (rank + 1 - contents.degrees[chosen]).clip(min=0)]
+        if np.diff(contents.starts)[chosen] @ rows > 2 * most_terms:
+            break
+        if not (solution := _solved(syzygies, chosen, rank, asked, masters)).missing:
             break
     return solution
 
 
-def _solved(syzygies: Syzygies, rank: int, asked: np.ndarray, masters: np.ndarray) -> Solution:
+def _solved(syzygies: Syzygies, chosen: np.ndarray, rank: int, asked: np.ndarray, masters: np.ndarray) -> Solution:
     """With seeds that keep all terms within a rank. `asked` and `masters` are powers of the layer's numerators."""
     modulus, table = generic_numbers(syzygies.layer.family).modulus, counts(asked.shape[1], rank)
     seeds, integers = monomials(asked.shape[1], rank), modulus.encode(range(rank + 1))
-    system, rows = _system(syzygies.contents, seeds, table, integers, modulus)
+    system, rows = _system(syzygies.contents, chosen, seeds, table, integers, modulus)
     degrees, leads = (
         syzygies.contents.degrees[rows[:, 0]] + seeds.sum(axis=1)[rows[:, 1]],
         system.columns[system.starts[:-1]],
@@ -71,12 +84,12 @@ def _solved(syzygies: Syzygies, rank: int, asked: np.ndarray, masters: np.ndarra
 
 @kernel
 def _system(
-    contents: Contents, seeds: np.ndarray, counts: np.ndarray, integers: np.ndarray, modulus: Modulus
+    contents: Contents, chosen: np.ndarray, seeds: np.ndarray, counts: np.ndarray, integers: np.ndarray, modulus: Modulus
 ) -> tuple[System, np.ndarray]:
-    """The rows that are not empty, and each one's syzygy and seed. `integers` are 0, 1, .. up to the rank."""
+    """The chosen syzygies' rows that are not empty, and each one's syzygy and seed. `integers` are 0, 1, .. up to the rank."""
     rank, total, room = len(integers) - 1, 0, 0
-    for syzygy, degree in enumerate(contents.degrees):
-        own = counts[0, max(rank - degree + 1, 0)]
+    for syzygy in chosen:
+        own = counts[0, max(rank - contents.degrees[syzygy] + 1, 0)]
         total, room = total + own, room + own * (contents.starts[syzygy + 1] - contents.starts[syzygy])
     starts, columns, values = np.zeros(total + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.int64)
     rows, column_of, row, filled = np.empty((total, 2), np.int64), np.empty(len(contents.powers), np.int64), 0, 0
@@ -85,8 +98,8 @@ def _system(
         column_of[:], spare = -1, rank
         for slot in range(seeds.shape[1]):
             powers[slot], spare = seeds[seed, slot], spare - seeds[seed, slot]
-        for syzygy, degree in enumerate(contents.degrees):
-            if degree > spare:
+        for syzygy in chosen:
+            if contents.degrees[syzygy] > spare:
                 continue
             last = -1
             for entry in range(contents.starts[syzygy], contents.starts[syzygy + 1]):
