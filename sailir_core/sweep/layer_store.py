@@ -1,6 +1,7 @@
 """The syzygies of one run, and the rules made of them. Books keep the actions, from which they are soon found again."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from itertools import chain
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from sailir_core.family.order import Order
 from sailir_core.sweep.book import Actions, Book
 from sailir_core.syzygy.layer import Layer
 from sailir_core.syzygy.layer_rules import LayerRules, layer_rules
-from sailir_core.syzygy.solution import best_solution
+from sailir_core.syzygy.solution import Solution, best_solution
 from sailir_core.syzygy.syzygies import Syzygies, by_degree
 
 BYTES_PER_TERM = 32  # of a system, or of a circuit with its values
@@ -32,7 +33,7 @@ class LayerStore:
         place = layer.family, tuple(layer.powers.tolist())
         if not proving and place in self._rules and (known := self._rules[place].for_others(asked)):
             return known
-        if not (solution := best_solution(self._syzygies(layer), asked, masters, self._most)):
+        if not (solution := self._solution(layer, asked, masters)):
             return None
         if not (made := layer_rules(solution, self._most, proving)):
             return None
@@ -43,16 +44,16 @@ class LayerStore:
             )
         return made
 
-    def _syzygies(self, layer: Layer) -> Iterator[Syzygies]:
-        """Those that are known, and then those of ever higher degree."""
+    def _solution(self, layer: Layer, asked: np.ndarray, masters: np.ndarray) -> Solution | None:
+        """By the syzygies that served last time, or else by those of ever higher degree."""
         family, powers = layer.family, tuple(layer.powers.tolist())
         book, order = self._book_of(family), Order.plain(family.size)
-        known = (page := book.page(layer.sector, order)).syzygies.get(powers)
-        if first := known or book.borrowed(layer.sector, order).syzygies.get(powers):
-            yield Syzygies(layer, np.frombuffer(first.packed, ENTRY).reshape(-1, 1 + family.size), first.degree)
-        for found in by_degree(layer, self._most):
-            # With other numbers than the lender's, the same degree may hold more.
-            if not first or found.degree >= first.degree + bool(known):
-                page.syzygies[powers] = Actions(found.degree, found.needed_actions().astype(ENTRY).tobytes())
-                book.touch(layer.sector, order)
-                yield found
+        page, known = book.page(layer.sector, order), []
+        if first := page.syzygies.get(powers) or book.borrowed(layer.sector, order).syzygies.get(powers):
+            known = [Syzygies(layer, np.frombuffer(first.packed, ENTRY).reshape(-1, 1 + family.size), first.degree)]
+        fresh = (found for found in by_degree(layer, self._most) if not first or found.degree >= first.degree)
+        solution = best_solution(chain(known, fresh), asked, masters, self._most)
+        if solution and (found := solution.syzygies) not in known:
+            page.syzygies[powers] = Actions(found.degree, found.needed_actions(solution.used()).astype(ENTRY).tobytes())
+            book.touch(layer.sector, order)
+        return solution

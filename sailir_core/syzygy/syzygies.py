@@ -61,9 +61,9 @@ class Syzygies:
         degrees = np.maximum(degrees, powers.sum(axis=1)[integrals[starts[:-1]]])
         self.contents = Contents(starts, integrals, slots, values, powers.copy(), degrees)
 
-    def needed_actions(self) -> np.ndarray:
-        """Those from which the same syzygies can be found again."""
-        return self.actions[self.factors.sources[needed_by(self.factors, self.factors.pivots[self.leads])]]
+    def needed_actions(self, some: np.ndarray) -> np.ndarray:
+        """Those from which some of the syzygies can be found again."""
+        return self.actions[self.factors.sources[needed_by(self.factors, self.factors.pivots[self.leads[some]])]]
 
 
 def _columns(layer: Layer, terms: Expansion) -> tuple[np.ndarray, np.ndarray, int]:
