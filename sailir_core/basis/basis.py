@@ -1,7 +1,7 @@
 """The basis: each sector's masters, less those that relations eliminate, with the user's preferred ones put in."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain, count
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, product
 
 from sailir_core.arithmetic.elimination import Modular
 from sailir_core.basis.magic_relations import random_relation
@@ -54,6 +54,7 @@ class Basis:
         self.topology, self._point = topology, topology.kinematics.generic_point
         self._change = BasisChange(Modular(self._point.prime))
         self._pivots: dict[Relation, Integral] = {}
+        self._is_whole = True  # No relation was passed over for want of a plan.
         self._position = {name: number for number, name in enumerate(topology.families)}
         given = [*tops, *places(topology, (integral for relation in definitions for integral in relation.terms))]
         self.pinched = [f for f, own in by_family(given).items() if regular_below(f, *own) != sectors(f).below(*own)]
@@ -70,7 +71,8 @@ class Basis:
         self.session, self._tops = session._replace(symmetries=self.symmetries, by_episodes=by_episodes), tops
         scope = Scope(self.session, given)
         self._eliminate(symmetry_relations(self.session, topology, scope.holders))
-        self._eliminate_magic(scope.magic)
+        if scope.magic:
+            self._eliminate_magic(scope.magic, scope.name())
         for source, pivot in self._magic_pivots():
             if is_listed(*places(topology, [pivot])[0]) and not is_listed(*source):
                 session.monitor.note(OUTSIDE.format(source[1], source[0].name))
@@ -154,11 +156,25 @@ class Basis:
             if integrals_in(row := self._change.reduced(terms)) and failed.isdisjoint(terms):
                 self._pivots[relation] = max(integrals_in(row), key=self.key)
                 self._change.solve_relation(relation, row, self._pivots[relation])
+        self._is_whole &= not failed
 
-    def _eliminate_magic(self, some: list[Place]) -> None:
-        """A sector has given all its relations once a draw says nothing new."""
-        for first in count(0, DRAWS):
-            drawn = {place: [random_relation(*place, first + draw) for draw in range(DRAWS)] for place in some}
-            self._eliminate([*chain(*drawn.values())])
-            if not (some := [place for place in some if drawn[place][-1] in self._pivots]):
-                return
+    def _eliminate_magic(self, magic: list[Place], scope: str) -> None:
+        """A sector has given all its relations once a draw says nothing new. Few do, and the book keeps which."""
+
+        def eliminated(pairs: Iterable[Sequence[int]]) -> dict[tuple[int, int], Relation]:
+            new = {(number, draw): random_relation(*magic[number], draw) for number, draw in pairs}
+            self._eliminate([*new.values()])
+            return new
+
+        plans, some = self.session.plans, [*range(len(magic))]
+        known = plans.magic_draws(*magic[0], scope)
+        drawn = eliminated(known or ())
+        # With other plans than last time, a draw may leave less.
+        if known is not None and all(relation in self._pivots for relation in drawn.values()):
+            return
+        for first in count(max((draw + 1 for _, draw in drawn), default=0), DRAWS):
+            drawn |= eliminated(product(some, range(first, first + DRAWS)))
+            if not (some := [number for number in some if drawn[number, first + DRAWS - 1] in self._pivots]):
+                break
+        if self._is_whole:
+            plans.keep_draws(*magic[0], scope, [[*pair] for pair, each in drawn.items() if each in self._pivots])

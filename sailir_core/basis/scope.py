@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from sailir_core.arithmetic.rational import digest
 from sailir_core.family.family import Family
 from sailir_core.family.integral import Integral
 from sailir_core.family.pinches import is_regular, regular_below
@@ -46,6 +47,14 @@ class Scope:
             family: number for number, family in enumerate(dict.fromkeys([*symmetries.families, *dict(self.magic)]))
         }
         self.magic.sort(key=lambda place: (place[1].bit_count(), position[place[0]], place[1]))
+
+    def name(self) -> str:
+        """Equal for scopes whose relations are the same."""
+        symmetries = self._session.symmetries
+        families = [*dict.fromkeys([*symmetries.families, *dict([*self.holders]), *dict(self.magic)])]
+        about = [(f.fingerprint, f.top_sectors, f in symmetries.families, f in symmetries.apart) for f in families]
+        places = ([(families.index(family), sector) for family, sector in some] for some in (self.holders, self.magic))
+        return f"{digest(about, *places):x}"
 
     def _above(self, place: Place) -> list[Place]:
         alike = self._session.symmetries.like(*place)

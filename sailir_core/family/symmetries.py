@@ -35,7 +35,7 @@ class Symmetries:
     """
 
     def __init__(self, families: Iterable[Family] = (), apart: Container[Family] = ()) -> None:
-        self.families = [*families]
+        self.families, self.apart = [*families], apart
         self._position = {family: number for number, family in enumerate(self.families)}
         self._kinds = {
             family: family if family in apart else {mark_of(family, s) for s in sectors(family).dropped}

@@ -34,6 +34,8 @@ FORMAT_VERSION = 1
 MAX_LENDERS = 6  # for one shape of identities; the largest books are kept
 _STAMP = f"sailir plan book, format_version {FORMAT_VERSION}".encode()
 
+Draws = list[list[int]]  # each a position among a scope's magic sectors, and the number of a random relation
+
 
 class Actions(NamedTuple):
     """Those of a layer's syzygies up to some degree."""
@@ -51,13 +53,16 @@ class Page:
     explored: set[int] = field(default_factory=set)  # index patterns whose lower tiers hold no plan
     magic: bool | None = None  # whether its identities may relate masters of subsectors, once that is known
     syzygies: dict[Indices, Actions] = field(default_factory=dict)  # by the powers of the lines
+    draws: dict[str, Draws] = field(default_factory=dict)  # that gave magic relations, by a hash of the scope
 
     def merged(self, other: "Page") -> "Page":
         plans = {(plan.origin, plan.packed): plan for plan in other.plans + self.plans}
         masters = other.masters if self.masters is None else self.masters
         magic = other.magic if self.magic is None else self.magic
         syzygies = dict(sorted([*other.syzygies.items(), *self.syzygies.items()]))
-        return Page(masters, list(plans.values()), self.explored | other.explored, magic, syzygies)
+        return Page(
+            masters, list(plans.values()), self.explored | other.explored, magic, syzygies, other.draws | self.draws
+        )
 
     def encode(self) -> bytes:
         plans = [(plan.origin, b64encode(plan.packed).decode(), plan.finder, plan.record) for plan in self.plans]
@@ -65,7 +70,7 @@ class Page:
             (powers, degree, b64encode(packed).decode()) for powers, (degree, packed) in list(self.syzygies.items())
         ]
         content = {"masters": self.masters or (), "settled": self.masters is not None, "telling": self.magic}
-        lists = {"plans": plans, "explored": sorted(self.explored), "syzygies": syzygies}
+        lists = {"plans": plans, "explored": sorted(self.explored), "syzygies": syzygies, "draws": dict(self.draws)}
         return json.dumps({**content, **lists}, separators=(",", ":")).encode()
 
     @classmethod
@@ -80,7 +85,7 @@ class Page:
         syzygies = {
             tuple(powers): Actions(degree, b64decode(packed)) for powers, degree, packed in content.get("syzygies", ())
         }
-        return cls(masters, plans, set(content["explored"]), content["telling"], syzygies)
+        return cls(masters, plans, set(content["explored"]), content["telling"], syzygies, content.get("draws", {}))
 
 
 def _unpack(content: bytes) -> dict[str, bytes] | None:
@@ -152,7 +157,7 @@ class Book:
         """What other families of this shape found. It is not stored again."""
         name = _page_name(sector, order)
         pages = (Page.decode(stored[name]) for stored in self._lent if name in stored)
-        return replace(reduce(Page.merged, pages, Page()), masters=None, magic=None)
+        return replace(reduce(Page.merged, pages, Page()), masters=None, magic=None, draws={})
 
     @cached_property
     def _lent(self) -> list[dict[str, bytes]]:

@@ -16,7 +16,7 @@ from sailir_core.family.order import Order
 from sailir_core.family.symmetries import Place, Symmetries
 from sailir_core.masters.critical_points import critical_points
 from sailir_core.masters.sector_masters import settle
-from sailir_core.sweep.book import Book
+from sailir_core.sweep.book import Book, Draws
 from sailir_core.sweep.checkpoint import EVERY_SECONDS
 from sailir_core.sweep.layer_store import LayerStore
 from sailir_core.sweep.monitor import Monitor
@@ -91,6 +91,15 @@ class PlanStore:
             page.magic = critical_points(family, sector) is None
             book.touch(sector, order)
         return page.magic
+
+    def magic_draws(self, family: Family, sector: int, scope: str) -> Draws | None:
+        """Those that gave relations in a scope that begins with this sector, if an earlier run has kept them."""
+        return self._book(family).page(sector, Order.plain(family.size)).draws.get(scope)
+
+    def keep_draws(self, family: Family, sector: int, scope: str, draws: Draws) -> None:
+        book, order = self._book(family), Order.plain(family.size)
+        book.page(sector, order).draws[scope] = draws
+        book.touch(sector, order)
 
     def leave(self, rules: SectorRules) -> None:
         """After a sector's sweep. Its programs stay for the next sweep while they take little of the memory."""

@@ -84,9 +84,14 @@ def _solved(syzygies: Syzygies, chosen: np.ndarray, rank: int, asked: np.ndarray
 
 @kernel
 def _system(
-    contents: Contents, chosen: np.ndarray, seeds: np.ndarray, counts: np.ndarray, integers: np.ndarray, modulus: Modulus
+    contents: Contents,
+    chosen: np.ndarray,
+    seeds: np.ndarray,
+    counts: np.ndarray,
+    integers: np.ndarray,
+    modulus: Modulus,
 ) -> tuple[System, np.ndarray]:
-    """The chosen syzygies' rows that are not empty, and each one's syzygy and seed. `integers` are 0, 1, .. up to the rank."""
+    """The `chosen` syzygies' rows that are not empty, and each one's syzygy and seed. `integers` are 0 to the rank."""
     rank, total, room = len(integers) - 1, 0, 0
     for syzygy in chosen:
         own = counts[0, max(rank - contents.degrees[syzygy] + 1, 0)]

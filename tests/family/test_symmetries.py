@@ -6,10 +6,12 @@ from itertools import permutations
 import pytest
 
 from sailir_core import api
+from sailir_core.basis.magic_relations import random_relation
 from sailir_core.family.integral import lines_of
 from sailir_core.family.renamings import Polynomial
 from sailir_core.family.sectors import sectors
 from sailir_core.family.symmetries import Symmetries
+from sailir_core.sweep.plan_store import PlanStore
 from tests.plain import RandomFamily, options_at, point_of
 
 
@@ -80,6 +82,26 @@ def test_a_rule_does_not_depend_on_the_other_targets(shared, name):
     together = api.reduce(topology, targets, options).reductions
     assert together == tuple(api.reduce(topology, [target], options).reductions[0] for target in targets)
     assert name != "magic_by_list" or len(together[0].terms) == 13
+
+
+def test_a_second_run_draws_only_the_magic_relations_that_the_book_names(shared, tmp_path, monkeypatch):
+    topology, drawn = api.load_family(shared / "cases" / "magic_by_list"), []
+    targets = api.parse_targets((shared / "cases" / "magic_by_list" / "targets").read_text(), topology)
+    options = replace(options_at(point_of(topology), symmetries=True), book=tmp_path)
+    monkeypatch.setattr(
+        "sailir_core.basis.basis.random_relation", lambda *draw: drawn.append(draw) or random_relation(*draw)
+    )
+
+    def run():
+        drawn.clear()
+        return api.reduce(topology, targets, options).reductions, len(drawn)
+
+    (rules, first), (again, second) = run(), run()
+    assert again == rules
+    assert 0 < second < first
+    # If some that it names leave nothing, the search is made again.
+    monkeypatch.setattr(PlanStore, "magic_draws", lambda *_: [[0, 0], [0, 1], [0, 2], [0, 3]])
+    assert run()[0] == rules
 
 
 @pytest.mark.parametrize("symmetries", [False, True])
