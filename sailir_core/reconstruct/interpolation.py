@@ -116,17 +116,18 @@ def _on_grid(
     numbered, steps = _in_batches(grid.exponents_of(union, strides), uses, sampler.has_runs)
     numbers = np.split(numbered[places], np.cumsum([len(part) for part in keys]))[:-1]
     points = np.where((steps < 0).any(axis=1, keepdims=True), check, origin + steps)
-    needs = [np.sort(np.append(part, 0)) for part in numbers]
+    orders = [np.argsort(np.append(part, 0)) for part in numbers]
+    needs = [np.append(part, 0)[order] for part, order in zip(numbers, orders, strict=True)]
     samples = sampler.sample(box, points, prime, [needs[shape] for shape in shape_of])
     inverses = grid.reciprocals(bounds.max(initial=0), prime)
 
     def interpolated(block: int) -> tuple[Integers, Residues]:
-        shape, expected = shape_of[block], samples.rows[samples.starts[block]].copy()
-        values = samples.block(block, np.searchsorted(needs[shape], numbers[shape]))
-        exponents = grid.exponents_of(keys[shape], strides)
+        shape = shape_of[block]
+        rows, exponents = samples.block(block, orders[shape]), grid.exponents_of(keys[shape], strides)
+        values = rows[:-1]
         grid.interpolate(values, keys[shape], strides, origin, inverses, float(prime))
         at_check = grid.weighted_sum(values, grid.monomials_at(exponents, check, float(prime)), float(prime))
-        if ((at_check - expected) % prime).any():
+        if ((at_check - rows[-1]) % prime).any():
             raise Unlucky
         return exponents, values[:, : len(box) - block * LANES]
 

@@ -26,14 +26,13 @@ class Samples:
     done: np.ndarray  # [batch]
     resident: int = 0
 
-    def block(self, number: int, order: Integers | None = None) -> Residues:
-        """A row for each of the block's points, or for those in this order, with a function in each lane."""
-        own = self.rows[self.starts[number] : self.starts[number + 1]]
-        order = np.arange(len(own)) if order is None else order
-        rows, most = new_rows(len(order)), RESIDENT_BYTES // ROW_BYTES
-        for first in range(0, len(order), most):
-            some = slice(first, first + most)
-            self.touched(len(own.take(order[some], 0, rows[some], "clip")))
+    def block(self, number: int, places: Integers | None = None) -> Residues:
+        """A row for each of the block's points, in their order or at these places, with a function in each lane."""
+        own, most = self.rows[self.starts[number] : self.starts[number + 1]], RESIDENT_BYTES // ROW_BYTES
+        rows = new_rows(len(own))
+        for some in (slice(first, first + most) for first in range(0, len(own), most)):
+            rows[some if places is None else places[some]] = own[some]
+            self.touched(len(own[some]))
         return rows
 
     def missing(self, runs: Iterable[range]) -> list[range]:

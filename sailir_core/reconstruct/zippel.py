@@ -14,7 +14,7 @@ from sailir_core.arithmetic.lanes import LANES, Integers, Residues, products
 from sailir_core.errors import InputError, Unlucky
 from sailir_core.reconstruct import vandermonde
 from sailir_core.reconstruct.grid import from_newton, monomials_at, reciprocals
-from sailir_core.reconstruct.sampling import Sampler
+from sailir_core.reconstruct.sampling import LEAST_STAGE, Sampler
 from sailir_core.tape.black_box import BlackBox
 
 MAX_SYSTEM = 5_000_000  # unknowns
@@ -102,6 +102,10 @@ class Zippel:
 
     def _sample(self, functions: Integers, counts: Integers, points: Residues) -> Residues:
         """Each function's values at the first `counts` points, one function after another."""
+        if counts.max() <= LEAST_STAGE * LANES:  # Too few to repay a selection.
+            samples = self.sampler.sample(self.box, points[: counts.max()], self.prime)
+            rows = np.hstack([samples.block(block) for block in range(len(samples.starts) - 1)]).T[functions]
+            return rows[np.arange(counts.max()) < counts[:, None]]
         longest = np.argsort(-counts, kind="stable")
         needs = [np.arange(count) for count in counts[longest[::LANES]]]
         samples = self.sampler.sample(self.box.select(functions[longest]), points[: counts.max()], self.prime, needs)
