@@ -104,8 +104,8 @@ class Zippel:
         """Each function's values at the first `counts` points, one function after another."""
         if counts.max() <= LEAST_STAGE * LANES:  # Too few to repay a selection.
             samples = self.sampler.sample(self.box, points[: counts.max()], self.prime)
-            rows = np.hstack([samples.block(block) for block in range(len(samples.starts) - 1)]).T[functions]
-            return rows[np.arange(counts.max()) < counts[:, None]]
+            table = np.hstack([samples.block(block) for block in range(len(samples.starts) - 1)]).T[functions]
+            return table[np.arange(counts.max()) < counts[:, None]]
         longest = np.argsort(-counts, kind="stable")
         needs = [np.arange(count) for count in counts[longest[::LANES]]]
         samples = self.sampler.sample(self.box.select(functions[longest]), points[: counts.max()], self.prime, needs)
