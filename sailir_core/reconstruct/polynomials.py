@@ -5,6 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from sailir_core import machine
 from sailir_core.arithmetic.lanes import PRIME_LIMIT, Integers, Residues
 from sailir_core.errors import Unlucky
 from sailir_core.reconstruct.interpolation import ROWS_AT_ONCE, Interpolation, degree_bounds
@@ -65,6 +66,7 @@ def polynomials(
         if len(waiting) != len(images):
             waiting = np.array(list(images))
             interpolation = Interpolation(box.select(waiting), subsets, bounds[waiting], sampler)
+            machine.return_memory()
         if bits is not None:
             sampler.total = sampler.done + max(int(guesses[waiting].max()) + 2 - len(primes), 1) * interpolation.samples
         long, terms = list[tuple[int, Integers, Residues]](), 0

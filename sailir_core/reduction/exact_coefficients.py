@@ -5,7 +5,6 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any, cast
 
-from sailir_core import machine
 from sailir_core.arithmetic.factored import Factored
 from sailir_core.arithmetic.laurent import LaurentExpander
 from sailir_core.arithmetic.rational import Field, Point, Rational
@@ -122,7 +121,6 @@ def _along(
         )[1:]
         functions, order = [], expand[1] if expand and [expand[0]] == names[:1] else None
         if len(box):
-            machine.return_memory()
             session, name = problem.session, f"{fingerprint} {dict(dimensions)}"
             has_runs = isinstance(box.outer, CircuitBox)
             with Sampler(name, seed, session.threads, session.monitor.report, session.workers, has_runs) as sampler:
