@@ -23,6 +23,7 @@ CASES = {
     "double_pentagon_3": ("public/double_pentagon", "reduce {} [1,1,1,1,1,1,1,1,-1,-1,-1]"),
     "kira_topo5": ("hard/kira_topo5", "reduce {}"),
     "tth2l_b16_derive": ("public/bench_tth2l_b16", "derive {}/jobs.yaml --by x12"),
+    "tth2l_b16_derive_all": ("public/bench_tth2l_b16", "derive {}/jobs.yaml --by mh2,x12,x23,x35,x41,x54"),
 }
 EXPANDED = ("xbox2l2m", "tth2l_b25")
 
