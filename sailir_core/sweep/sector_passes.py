@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from itertools import count
-from math import comb, prod
+from math import comb
 
 import numpy as np
 
@@ -80,7 +80,7 @@ class SectorPasses:
         integrals = comb(numerators + rank + 1, numerators)
         return rank <= MAX_EXCESS and integrals * BYTES_PER_INTEGRAL <= self.session.memory_of_thread
 
-    def _are_few(self, layers: int) -> bool:
+    def _are_few(self, layers: float) -> bool:
         is_worth_a_tape = self.session.replays > 1 and layers <= TAPE_LAYERS
         return is_worth_a_tape or layers * TERMS_PER_LAYER <= len(terms_of(self.family).up)
 
@@ -98,7 +98,7 @@ class SectorPasses:
         tried = {corner_of(self.sector, self.family.size)}
         while self.address in self.sweep.inboxes:
             _, powers = self._heights()
-            if not (left := {*map(tuple, powers.tolist())} - tried) or not self._are_few(_layers_below(powers)):
+            if not self._are_few(_layers_below(powers)) or not (left := {*map(tuple, powers.tolist())} - tried):
                 return
             tried.add(highest := max(left, key=lambda each: (sum(each), each)))
             self._layer(highest)
@@ -165,7 +165,7 @@ class SectorPasses:
             plans.leave(rules)
 
 
-def _layers_below(powers: np.ndarray) -> int:
+def _layers_below(powers: np.ndarray) -> float:
     """At most how many layers it takes to remove these dots."""
     lines, dots = np.count_nonzero(powers.max(axis=0) > 1), int((powers - 1).clip(min=0).sum(axis=1).max())
-    return min(comb(lines + dots, dots), sum(prod(filter(None, each)) for each in powers.tolist()))
+    return min(comb(lines + dots, dots), float(powers.clip(min=1).prod(axis=1, dtype=float).sum()))

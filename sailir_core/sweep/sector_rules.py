@@ -9,7 +9,7 @@ from sailir_core.episode.exact_search import search
 from sailir_core.episode.plan import FROZEN_TIERS, TIERS, Plan, Tier
 from sailir_core.episode.program import Program, compile_plan
 from sailir_core.episode.sector import Numbers, Sector
-from sailir_core.family.integral import Indices
+from sailir_core.family.integral import Indices, corner_of, lines_of
 from sailir_core.sweep.book import Book
 from sailir_core.sweep.sector_kernel import ACTIONS, FIRST_OUTPUT, LAST_OUTPUT, TIER, USES, Programs
 from sailir_core.tape.spill import MappedSpill
@@ -95,6 +95,12 @@ class SectorRules:
         self.page.explored.add(pattern)
         self._book.touch(self.sector.mask, self.sector.order)
         return program
+
+    def single_dots(self) -> list[Indices]:
+        """The corner with a dot on each line for which no plan has been looked for."""
+        corner, explored = corner_of(self.sector.mask, self.sector.family.size), self.table.explored
+        lines = (line for line in lines_of(self.sector.mask) if not explored[(1 << line) % len(explored)])
+        return [(*corner[:line], 2, *corner[line + 1 :]) for line in lines]
 
     def detour(self, target: Indices, numbers: Numbers) -> Program | None:
         """A plan whose pivots do not vanish at the user's point. It serves this run only."""

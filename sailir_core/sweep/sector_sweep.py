@@ -7,7 +7,7 @@ import numpy as np
 from sailir_core.episode.keys import BIAS, MAX_BYTE, empty_slots
 from sailir_core.episode.sector import Numbers
 from sailir_core.errors import InputError, Singular
-from sailir_core.family.integral import MAX_LINES, Indices
+from sailir_core.family.integral import MAX_LINES, Indices, dots_of
 from sailir_core.sweep import sector_kernel as kernel
 from sailir_core.sweep.passes import Batch, Record
 from sailir_core.sweep.sector_kernel import CHILDREN, EPISODES, FLOOR, LAST_PROGRAM, ROWS, WAITING, Frontier, Log
@@ -95,6 +95,12 @@ class SectorSweep:
 
     def _finds_plan(self, outcome: int) -> bool:
         (target, number), find, program = self.last(), self.session.plans.find, None
+        if outcome == kernel.NO_PLAN and dots_of(target) > 1 and (single := self.rules.single_dots()):
+            # Their plans are short, and remove the dots that a longer one moves to other lines, before those spread.
+            for dotted in single:
+                program = self.rules.explore(dotted, find, kernel.FIRST_DOTLESS_TIER)
+                self.session.monitor.count(found=program.plan if program else None)
+            return True
         if outcome == kernel.NEW_PATTERN:
             program = self.rules.explore(target, find, self.rules.programs[number].tier)
         elif outcome == kernel.NO_PLAN:

@@ -9,6 +9,7 @@ from sailir_core.arithmetic.rational import Point
 from sailir_core.reduction.problem import Problem
 from sailir_core.sweep import order_schedule, plan_store, sector_rules
 from sailir_core.sweep.monitor import Monitor
+from sailir_core.sweep.sector_rules import SectorRules
 from sailir_core.sweep.session import Session
 from sailir_core.tape import spill
 from tests.plain import options_at, point_of
@@ -36,6 +37,16 @@ def test_episodes_grow_linearly_with_the_power_of_one_numerator(doublebox):
     targets = (api.Integral("doublebox", (1,) * 7 + (-rank, 0)) for rank in (20, 20, 40, 60))
     _, first, second, third = (api.reduce(topology, [target], options).stats.episodes for target in targets)
     assert third - second <= 1.1 * (second - first)
+
+
+def test_dots_that_a_plan_moves_to_other_lines_do_not_spread(doublebox, tmp_path, monkeypatch):
+    topology, options, _ = doublebox
+    target = api.Integral("doublebox", (17,) + (1,) * 6 + (0, 0))
+    kept = api.reduce(topology, [target], replace(options, book=tmp_path / "kept"))
+    monkeypatch.setattr(SectorRules, "single_dots", lambda _: [])
+    spread = api.reduce(topology, [target], replace(options, book=tmp_path / "spread"))
+    assert spread.reductions == kept.reductions
+    assert spread.stats.episodes > 2 * kept.stats.episodes
 
 
 def test_a_tube_makes_them_linear_in_two_numerators_and_can_be_certified(doublebox, monkeypatch, tmp_path):
