@@ -18,7 +18,7 @@ from sailir_core.family.order import Order
 from sailir_core.family.sectors import sectors
 
 # Costs count episodes in one sector. They agree to about a factor of two with runs of five two-loop families.
-PLANS = 3  # of a weighted order, for each term in the family's identities
+PLANS = 6  # of a weighted order, for each term in the family's identities; the plain order's layers need none
 TUBE_PLANS = 1 / 16_000  # for the cube of that number, since long plans are found by large eliminations
 WIDTH, TUBE_WIDTH = 2, 16  # episodes for each integral on the path that a weighted order or a tube aims at
 
