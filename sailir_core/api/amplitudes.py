@@ -34,7 +34,7 @@ def find_families(
     """The given families are used where they fit. `sources` are the names that errors give to the three texts."""
     root = parse_yaml(kinematics_yaml, sources[1])
     listed = None if families_yaml is None else parse_yaml(families_yaml, sources[2])
-    topology = topology_of(listed, root) if listed else Topology(read_kinematics(root)[0], {})
+    topology = topology_of(listed, root) if listed else Topology(read_kinematics(root), {})
     topology = topology.seeded(repr((amplitudes, kinematics_yaml)))
     kinematics, given = topology.kinematics, [*topology.families.values()]
     found, symbols = parse_amplitudes(amplitudes, sources[0], kinematics, loops, symbols)

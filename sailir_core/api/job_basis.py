@@ -7,7 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import cast
 
-from sailir_core.api.reducing import Options, fixed_values, reaching, reduce, run
+from sailir_core.api.reducing import Options, fixed_values, masters_below, reduce, run
 from sailir_core.api.user_systems import reduce_system, run_system
 from sailir_core.arithmetic.elimination import Elimination, Modular
 from sailir_core.arithmetic.rational import Point
@@ -42,11 +42,6 @@ def solve(topology: Topology, targets: Sequence[Target], options: Options, watch
     if isinstance(topology, UserSystem):
         return reduce_system(topology, targets, options, watch)
     return reduce(topology, targets, options, watch)
-
-
-def masters_below(topology: Topology, some: Iterable[Place], options: Options, watch: Watch) -> list[Target]:
-    found = run(lambda problem: problem.basis.masters(), topology, [reaching(topology, some)], _quick(options), watch)
-    return [master for master in found if master not in options.vanishing]
 
 
 def reached(

@@ -118,11 +118,14 @@ def reduce(
 
 def masters(topology: Topology, options: Options | None = None, watch: Watch | None = None) -> tuple[Target, ...]:
     """The masters of every family's top sectors and their subsectors, highest first."""
-    # No model changes them, and loading one takes seconds.
-    options = replace(options or Options(), strategy="exact", prime=None, expand=None)
     tops = [(family, top) for family in topology.families.values() for top in family.top_sectors]
-    found = run(lambda problem: problem.basis.masters(), topology, [reaching(topology, tops)], options, watch)
-    return tuple(master for master in found if master not in options.vanishing)
+    return tuple(masters_below(topology, tops, options or Options(), watch))
+
+
+def masters_below(topology: Topology, some: Iterable[Place], options: Options, watch: Watch | None) -> list[Target]:
+    options = replace(options, strategy="exact", prime=None, expand=None)  # None of those changes the masters.
+    found = run(lambda problem: problem.basis.masters(), topology, [reaching(topology, some)], options, watch)
+    return [master for master in found if master not in options.vanishing]
 
 
 def reaching(topology: Topology, some: Iterable[Place]) -> Sum:

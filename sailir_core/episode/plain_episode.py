@@ -9,6 +9,7 @@ from functools import lru_cache
 from operator import add, sub
 from typing import NamedTuple
 
+from sailir_core.arithmetic.elimination import Modular
 from sailir_core.arithmetic.rational import Point
 from sailir_core.episode.plan import Action, Plan
 from sailir_core.family.family import Family
@@ -92,9 +93,7 @@ class State:
 
     def solution(self, target: Indices, action: Seeded) -> dict[Indices, Expression]:
         """The action's equation, solved for `target`."""
-        prime, row = self.equations.prime, self.rewritten(action)
-        scale = pow(-row[target], -1, prime)
-        return {target: {integral: value * scale % prime for integral, value in row.items() if integral != target}}
+        return {target: Modular(self.equations.prime).solved(self.rewritten(action), target)}
 
     def after(self, target: Indices, action: Seeded) -> "State":
         prime, solved = self.equations.prime, self.solution(target, action)

@@ -5,11 +5,10 @@ linearly. That holds however the momenta are routed, and whichever leg conservat
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from functools import cache, partial, wraps
-from itertools import compress, islice, product
+from collections.abc import Iterator, Mapping
+from itertools import compress, islice
 from math import lcm
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx
@@ -18,12 +17,11 @@ from sailir_core.arithmetic.rational import Rational
 from sailir_core.family.family import Family, per_family
 from sailir_core.family.integral import Indices, Target
 from sailir_core.family.renamings import Polynomial, Renaming, line_factors, scaled_coefficients
-from sailir_core.family.sectors import sectors
+from sailir_core.family.sectors import sectors, symanzik_in
 
 MAX_RENAMINGS = 720  # tried for two families; more are possible only at one loop, or where few invariants matter
 
 Invariants = dict[str, Rational]  # a function of the symbols, for each of those that change
-T = TypeVar("T")
 
 
 class Crossing(NamedTuple):
@@ -65,12 +63,7 @@ def symbols_in(family: Family, sector: int) -> set[str]:
     return set(compress(symbols, exact.polynomial.degrees()[family.size :]) if exact else symbols)
 
 
-def _per_sector(derive: Callable[[Family, int], T]) -> Callable[[Family, int], T]:
-    known = per_family(wraps(derive)(lambda family: cache(partial(derive, family))))
-    return lambda family, sector: known(family)(sector)
-
-
-@_per_sector
+@per_family
 def _shape(family: Family, sector: int) -> Polynomial:
     """Each coefficient of F is replaced by how often it occurs, which no crossing changes."""
     coefficients, rows = scaled_coefficients(family).copy(), sectors(family).monomials(sector)
@@ -124,7 +117,7 @@ def _pivots(rows: list[Any]) -> list[int]:
     return [next(column for column, entry in enumerate(row) if entry) for row in reduced.tolist()[:rank]]
 
 
-@_per_sector
+@per_family
 def _exact(family: Family, sector: int) -> _Exact | None:
     if (whole := _polynomial(family)) is None:
         return None
@@ -134,7 +127,7 @@ def _exact(family: Family, sector: int) -> _Exact | None:
 @per_family
 def _polynomial(family: Family) -> fmpq_mpoly | None:
     """As `symanzik`, with each line divided by its factor. None unless all that enters it is a polynomial."""
-    gram, symbols, loops = family.kinematics.gram, family.kinematics.field.symbols, len(family.loops)
+    gram, symbols = family.kinematics.gram, family.kinematics.field.symbols
     factors = [factor.number() for factor in line_factors(family)]
     entries = [x for line in family.lines for x in (line.constant, *line.products.values())]
     if None in factors or not all(x.denominator.is_constant() for row in (entries, *gram) for x in row):
@@ -145,19 +138,6 @@ def _polynomial(family: Family) -> fmpq_mpoly | None:
         terms = {(0,) * family.size + powers: number for powers, number in value.numerator.terms()}
         return ring.from_dict(terms) / value.denominator.leading_coefficient()
 
-    zero = ring.constant(0)
-    form, constant = [[zero] * len(family.momenta) for _ in family.momenta], zero
-    for x, line, factor in zip(ring.gens(), family.lines, filter(None, factors), strict=False):
-        x = x * factor.denominator / factor.numerator
-        constant += x * lifted(line.constant)
-        for (i, j), weight in line.products.items():
-            form[i][j] = form[j][i] = form[i][j] + x * lifted(weight) / (1 if i == j else 2)
-
-    @cache
-    def minor(rows: tuple[int, ...], columns: tuple[int, ...]) -> fmpq_mpoly:
-        parts = (form[rows[0]][c] * minor(rows[1:], columns[:k] + columns[k + 1 :]) for k, c in enumerate(columns))
-        return sum((-part if k % 2 else part for k, part in enumerate(parts)), zero) if rows else zero + 1
-
-    every, legs = tuple(range(loops)), product(range(len(gram)), repeat=2)
-    bordered = (minor((loops + a, *every), (loops + b, *every)) * lifted(gram[a][b]) for a, b in legs)
-    return minor(every, every) * (1 - constant) - sum(bordered, zero)
+    scaled = zip(ring.gens(), filter(None, factors), strict=False)
+    u, f = symanzik_in(family, [x * factor.denominator / factor.numerator for x, factor in scaled], lifted)
+    return u + f

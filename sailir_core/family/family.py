@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, wraps
 from hashlib import sha256
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 from flint import nmod_mat
 
@@ -17,6 +17,7 @@ from sailir_core.errors import InputError
 # A scalar product, as the positions (i <= j) of two momenta in the list of loop momenta followed by legs.
 Pair = tuple[int, int]
 T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 EPS = "eps"  # (4 - d)/2, unless the user gives d in terms of it
 
 
@@ -114,14 +115,14 @@ class Family:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
 
-def per_family(derive: Callable[[Family], T]) -> Callable[[Family], T]:
-    """Remembers what is derived from a family for as long as that family lives."""
+def per_family(derive: Callable[[Family, *Arguments], T]) -> Callable[[Family, *Arguments], T]:
+    """Remembers what is derived from a family, and from any further arguments, for as long as that family lives."""
     key = f"{derive.__module__}.{derive.__name__}"
 
     @wraps(derive)
-    def remembered(family: Family) -> T:
-        known = vars(family)
-        return known[key] if key in known else known.setdefault(key, derive(family))
+    def remembered(family: Family, *more: *Arguments) -> T:
+        known = vars(family).setdefault(key, {})
+        return known[more] if more in known else known.setdefault(more, derive(family, *more))
 
     return remembered
 

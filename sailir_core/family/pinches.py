@@ -5,8 +5,7 @@ partial fraction. If not, as for 1/(k.n) with a null vector n, for k.u with -k.u
 one, the sector is pinched. Its identities would then set finite integrals of its subsectors to zero.
 """
 
-from collections.abc import Callable, Iterator
-from functools import cache, partial
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
@@ -23,7 +22,7 @@ def regular_below(family: Family, *tops: int) -> list[int]:
     below, loops = sectors(family).below(*tops), len(family.loops)
     if not family.cut and all(any(j < loops for _, j in line.products) for line in family.lines):
         return below
-    pinched = list(filter(_pinch_test(family), below))
+    pinched = [sector for sector in below if _is_pinched(family, sector)]
     return [sector for sector in below if all(lower & ~sector for lower in pinched)]
 
 
@@ -33,10 +32,6 @@ def is_regular(family: Family, sector: int) -> bool:
 
 
 @per_family
-def _pinch_test(family: Family) -> Callable[[int], bool]:
-    return cache(partial(_is_pinched, family))
-
-
 def _is_pinched(family: Family, sector: int) -> bool:
     for relation in _relations(family, sector):
         uncut = [c for line, c in relation.items() if c and not family.cut >> line & 1]

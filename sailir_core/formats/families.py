@@ -64,11 +64,11 @@ def listed_families(root: Node) -> list[Node]:
 def topology_of(families: Node, kinematics_root: Node) -> Topology:
     if len(listed := listed_families(families)) > MAX_FAMILIES:
         raise families.error(f"there are {len(listed)} families; the limit is {MAX_FAMILIES}")
-    kinematics, external = read_kinematics(kinematics_root)
+    kinematics = read_kinematics(kinematics_root)
     scalars = RationalReader(kinematics.field)
     found: dict[str, Family] = {}
     for node in listed:
-        family = _family(node, kinematics, external, scalars)
+        family = _family(node, kinematics, scalars)
         if family.name in found or family.name == COMBINATION:
             raise node.error(f"the name {family.name} is already in use")
         found[family.name] = family
@@ -77,8 +77,8 @@ def topology_of(families: Node, kinematics_root: Node) -> Topology:
 
 def missing_numerators(kinematics_yaml: str, loops: Sequence[str], lines: Sequence[str]) -> list[str]:
     """Momenta whose squares complete a short list of lines. An error's `line` counts in that list, from 1."""
-    kinematics, external = read_kinematics(parse_yaml(kinematics_yaml, KINEMATICS))
-    reader = _line_reader(loops, kinematics, external, RationalReader(kinematics.field))
+    kinematics = read_kinematics(parse_yaml(kinematics_yaml, KINEMATICS))
+    reader = _line_reader(loops, kinematics, RationalReader(kinematics.field))
     momenta = Loops(loops, replace(kinematics, seed=digest(repr((kinematics_yaml, lines)))))
     if len(lines) >= len(momenta.pairs):
         return []
@@ -102,14 +102,14 @@ def read_sector(node: Node, size: int) -> int:
     return sector
 
 
-def _family(node: Node, kinematics: Kinematics, external: dict[str, MomentumSum], scalars: RationalReader) -> Family:
+def _family(node: Node, kinematics: Kinematics, scalars: RationalReader) -> Family:
     keys = node.fields("a family", _REQUIRED, _OPTIONAL + _PERMUTATION)
     name = keys["name"].name("the name of a family")
     if not keys["symbolic_ibp"].empty:
         raise keys["symbolic_ibp"].error("symbolic_ibp is not supported: every index must be a whole number")
     loops: list[str] = []
     for loop in keys["loop_momenta"].items("momenta")[:MAX_LINES]:
-        loops.append(momentum_name(loop, [*kinematics.field.symbols, *external, *loops]))
+        loops.append(momentum_name(loop, [*kinematics.field.symbols, *kinematics.external, *loops]))
     listed, count, legs = keys["propagators"].items("propagators"), len(loops), len(kinematics.legs)
     size = count * (count + 1) // 2 + count * legs
     setting = f"{name} has {count} loop{'s' * (count != 1)} and {legs} independent leg{'s' * (legs != 1)}"
@@ -119,7 +119,7 @@ def _family(node: Node, kinematics: Kinematics, external: dict[str, MomentumSum]
         counts = f"{size} propagators are needed, but {len(listed)} are given"
         raise keys["propagators"].error(f"{setting}, so {counts}; {_TOO_FEW if len(listed) < size else _DEPENDENT}")
 
-    reader = _line_reader(loops, kinematics, external, scalars)
+    reader = _line_reader(loops, kinematics, scalars)
     tops = [read_sector(sector, size) for sector in keys["top_level_sectors"].items("sectors")]
     family = Family(
         name,
@@ -150,13 +150,11 @@ def _permutation(family: Family, lines: list[Node], given: Node, option: Node) -
     return permutation_by_option(family, massive, number)
 
 
-def _line_reader(
-    loops: Sequence[str], kinematics: Kinematics, external: dict[str, MomentumSum], scalars: RationalReader
-) -> MomentumReader:
+def _line_reader(loops: Sequence[str], kinematics: Kinematics, scalars: RationalReader) -> MomentumReader:
     """The loop momenta come first, and the scalar products of the legs are known."""
     count = len(loops)
     momenta: dict[str, MomentumSum] = {loop: {(place,): kinematics.field(1)} for place, loop in enumerate(loops)}
-    momenta |= {leg: {(key[0] + count,): x for key, x in form.items()} for leg, form in external.items()}
+    momenta |= {leg: {(n,): x for n, x in enumerate(own, count) if x} for leg, own in kinematics.external.items()}
     gram = enumerate(kinematics.gram, count)
     return MomentumReader(scalars, momenta, {(i, j): x for i, row in gram for j, x in enumerate(row, count)})
 

@@ -24,8 +24,7 @@ _KEYS = (
 )
 
 
-def read_kinematics(root: Node) -> tuple[Kinematics, dict[str, MomentumSum]]:
-    """The kinematics, and each external momentum in terms of the independent ones."""
+def read_kinematics(root: Node) -> Kinematics:
     top = root.fields("the kinematics file", optional=["kinematics"])["kinematics"]
     if root.empty:
         raise root.error("the kinematics file needs kinematics")
@@ -44,12 +43,12 @@ def read_kinematics(root: Node) -> tuple[Kinematics, dict[str, MomentumSum]]:
         raise node.error(f"symbol_to_replace_by_one is {quoted(unit)}, which is not among the kinematic_invariants")
     zero, places = scalars.field(0), range(len(legs))
     external = {leg: tuple(form.get((place,), zero) for place in places) for leg, form in momenta.items()}
-    return Kinematics(scalars.field, dimensions, legs, gram, unit, external=external), momenta
+    return Kinematics(scalars.field, dimensions, legs, gram, unit, external=external)
 
 
 def external_momenta(kinematics_yaml: str) -> dict[str, list[Rational]]:
     """Each leg in terms of the independent ones."""
-    kinematics, _ = read_kinematics(parse_yaml(kinematics_yaml, KINEMATICS))
+    kinematics = read_kinematics(parse_yaml(kinematics_yaml, KINEMATICS))
     return {leg: list(factors) for leg, factors in kinematics.external.items()}
 
 

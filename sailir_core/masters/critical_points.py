@@ -5,9 +5,6 @@ with its value z_i. On the maximal cut, the identities then become the equations
 they are bilinear, and have no solutions with U + F = 0.
 """
 
-from collections.abc import Callable
-from functools import cache, partial
-
 import numpy as np
 
 from sailir_core.arithmetic.sparse import System
@@ -17,28 +14,20 @@ from sailir_core.family.integral import corner_of
 from sailir_core.masters.groebner import Polynomials, solutions
 
 
-def critical_points(family: Family, sector: int, regulated: int | None = None) -> int | None:
+@per_family
+def critical_points(family: Family, sector: int, *regulated: int) -> int | None:
     """With multiplicity. None if they form curves or more, or if the equations are too large to solve.
 
     A `regulated` line has x_i z_i = 1 in place of z_i = 0.
     """
-    return _counter(family)(sector, regulated)
-
-
-@per_family
-def _counter(family: Family) -> Callable[[int, int | None], int | None]:
-    return cache(partial(_count, family))
-
-
-def _count(family: Family, sector: int, regulated: int | None) -> int | None:
     size, terms, numbers = family.size, terms_of(family), generic_numbers(family)
     has_parameter = np.array([*corner_of(sector, size), 1], np.bool_)
-    has_value = np.array([not sector >> line & 1 or line == regulated for line in range(size + 1)])
+    has_value = np.array([not sector >> line & 1 or line in regulated for line in range(size + 1)])
     kept = np.flatnonzero(has_parameter[terms.up] & has_value[terms.down])
     ups, downs, values = terms.up[kept], terms.down[kept], numbers.multiples[terms.coefficient[kept], MIDDLE + 1]
     starts = np.unique(np.searchsorted(kept, terms.starts))
-    if regulated is not None:
-        ups, downs = np.append(ups, [regulated, size]), np.append(downs, [regulated, size])
+    for line in regulated:
+        ups, downs = np.append(ups, [line, size]), np.append(downs, [line, size])
         values, starts = np.append(values, numbers.modulus.encode([1, -1])), np.append(starts, len(ups))
     units = np.eye(size + 1, size, dtype=np.int8)
     monomials = np.hstack([units[downs][:, has_value[:-1]], units[ups][:, has_parameter[:-1]]])

@@ -1,7 +1,6 @@
 """A sector's masters, by a Laporta solve on its maximal cut, which the count of critical points tells when to stop."""
 
-from collections.abc import Callable, Iterator
-from functools import cache, partial
+from collections.abc import Iterator
 from math import comb
 from typing import NamedTuple
 
@@ -27,22 +26,14 @@ class Masters(NamedTuple):
     settled: bool  # Otherwise some may be missing, or be no masters.
 
 
-def settle(family: Family, sector: int) -> Masters:
+@per_family
+def settle(family: Family, mask: int) -> Masters:
     """The integrals that no identity lowers.
 
     Being lowered is a proof, so the solve gives too many, if anything. Critical points can escape to infinity, so
     they give too few, if anything. It ends where the two agree. Where the points are not isolated, not being lowered
     must hold with seeds one dot and one rank above every master, and not change as the seeds last grew.
     """
-    return _settler(family)(sector)
-
-
-@per_family
-def _settler(family: Family) -> Callable[[int], Masters]:
-    return cache(partial(_settle, family))
-
-
-def _settle(family: Family, mask: int) -> Masters:
     sector, points = Sector(family, mask, Order.plain(family.size)), critical_points(family, mask)
     dots, rank, before, inner = 0, 1, tuple[Indices, ...](), tuple[Indices, ...]()
 

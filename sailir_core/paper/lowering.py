@@ -39,7 +39,12 @@ class Lowering(NamedTuple):
         return _unpickled, (_pickled(self.family), *self[1:])
 
 
-_pickled, _family = per_family(pickle.dumps), lru_cache(8)(pickle.loads)
+_family = lru_cache(8)(pickle.loads)
+
+
+@per_family
+def _pickled(family: Family) -> bytes:
+    return pickle.dumps(family)
 
 
 def _unpickled(family: bytes, *rest: Any) -> Lowering:

@@ -44,14 +44,13 @@ class PlanStore:
         self,
         monitor: Monitor,
         folder: Path,
-        guide: Guide | None = None,
-        fresh: bool = False,
-        memory: int = 1 << 27,
-        idle_memory: int = 1 << 26,
-        stores: bool = True,
+        guide: Guide | None,
+        fresh: bool,
+        memory: int,
+        idle_memory: int,
     ) -> None:
         self._monitor, self._folder, self.guide, self._fresh = monitor, folder, guide, fresh
-        self._memory, self._idle_memory, self._stores = memory, idle_memory, stores
+        self._memory, self._idle_memory = memory, idle_memory
         self._books: dict[Family, Book] = {}
         self._rules: dict[tuple[Family, int, Order], SectorRules] = {}
         self._idle: dict[SectorRules, int] = {}  # with their bytes
@@ -137,5 +136,5 @@ class PlanStore:
     def save(self) -> None:
         with self._lock:
             self._saved = time.monotonic()
-            for book in self._books.values() if self._stores else ():
+            for book in self._books.values():
                 book.save()
