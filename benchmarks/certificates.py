@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from sailir_core import api
-from sailir_core.sweep.watch import peak_mb
+from sailir_core.sweep.events import peak_mb
 
 TARGETS = sys.argv[1:] or ["trianglebox[2,2,3,3,1,2,-7]", "pentagonbox[1,1,1,1,1,1,1,1,-2,-2,-1]"]
 

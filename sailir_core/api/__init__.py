@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from sailir_core.api.certificates import certificate as certificate
     from sailir_core.api.certificates import verify as verify
     from sailir_core.api.derivatives import derive as derive
+    from sailir_core.api.in_sympy import coefficient_sympy as coefficient_sympy
+    from sailir_core.api.in_sympy import to_sympy as to_sympy
     from sailir_core.api.job_loading import job_topology as job_topology
     from sailir_core.api.job_loading import load_job as load_job
     from sailir_core.api.jobs import JobRun as JobRun
@@ -30,8 +32,6 @@ if TYPE_CHECKING:
     from sailir_core.api.packed_results import packed_json as packed_json
     from sailir_core.api.packed_results import packed_reductions as packed_reductions
     from sailir_core.api.packed_results import unpack as unpack
-    from sailir_core.api.parts import join_parts as join_parts
-    from sailir_core.api.parts import reduce_part as reduce_part
     from sailir_core.api.points import reduce_points as reduce_points
     from sailir_core.api.points import tape_results as tape_results
     from sailir_core.api.reducing import Options as Options
@@ -45,10 +45,10 @@ if TYPE_CHECKING:
     from sailir_core.api.request import Request as Request
     from sailir_core.api.request import read_request as read_request
     from sailir_core.api.scheduler import dask_workers as dask_workers
-    from sailir_core.api.symbolic import Tape as Tape
-    from sailir_core.api.symbolic import coefficient_sympy as coefficient_sympy
-    from sailir_core.api.symbolic import record_tape as record_tape
-    from sailir_core.api.symbolic import to_sympy as to_sympy
+    from sailir_core.api.split_lists import join_parts as join_parts
+    from sailir_core.api.split_lists import reduce_part as reduce_part
+    from sailir_core.api.tapes import Tape as Tape
+    from sailir_core.api.tapes import record_tape as record_tape
     from sailir_core.arithmetic.compiling import is_compiling as is_compiling
     from sailir_core.arithmetic.compiling import load_kernels as load_kernels
     from sailir_core.arithmetic.rational import Rational as Rational
@@ -83,7 +83,6 @@ if TYPE_CHECKING:
     from sailir_core.formats.job_file import check_job_syntax as check_job_syntax
     from sailir_core.formats.job_file import parse_job as parse_job
     from sailir_core.formats.kinematics import KINEMATICS as KINEMATICS
-    from sailir_core.formats.kinematics import external_momenta as external_momenta
     from sailir_core.formats.numerical_points import Points as Points
     from sailir_core.formats.numerical_points import read_points as read_points
     from sailir_core.formats.target_lists import parse_preferred as parse_preferred
@@ -96,12 +95,12 @@ if TYPE_CHECKING:
     from sailir_core.storage import keeping_work as keeping_work
     from sailir_core.sweep.book import book_name as book_name
     from sailir_core.sweep.book import merge_books as merge_books
-    from sailir_core.sweep.watch import Event as Event
-    from sailir_core.sweep.watch import Note as Note
-    from sailir_core.sweep.watch import Progress as Progress
-    from sailir_core.sweep.watch import SectorDone as SectorDone
-    from sailir_core.sweep.watch import Stats as Stats
-    from sailir_core.sweep.watch import Watch as Watch
+    from sailir_core.sweep.events import Event as Event
+    from sailir_core.sweep.events import Note as Note
+    from sailir_core.sweep.events import Progress as Progress
+    from sailir_core.sweep.events import SectorDone as SectorDone
+    from sailir_core.sweep.events import Stats as Stats
+    from sailir_core.sweep.events import Watch as Watch
     from sailir_core.training.settings import TrainMetrics as TrainMetrics
     from sailir_core.training.settings import TrainSettings as TrainSettings
 else:

@@ -10,9 +10,9 @@ from sailir_core.family.family import Family, Topology
 from sailir_core.family.integral import MAX_EXCESS, Integral, Sum
 from sailir_core.formats.amplitudes import parse_amplitudes
 from sailir_core.formats.families import FAMILIES, MAX_FAMILIES, listed_families, topology_of
-from sailir_core.formats.folder_text import families_text, sum_text
 from sailir_core.formats.input_file import located
 from sailir_core.formats.kinematics import KINEMATICS, read_kinematics
+from sailir_core.formats.write_families import families_text, sum_text
 from sailir_core.formats.yaml_nodes import parse_yaml
 
 FAMILIES_FILE, KINEMATICS_FILE, TARGETS_FILE = f"config/{FAMILIES}", f"config/{KINEMATICS}", "targets.txt"

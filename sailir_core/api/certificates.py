@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sailir_core.api.job_basis import without_notes
+from sailir_core.api.job_masters import without_notes
 from sailir_core.api.reducing import Options, reduce, run
 from sailir_core.certificate.check import Verdict, check
 from sailir_core.certificate.ledger import Invalid
@@ -20,7 +20,7 @@ from sailir_core.formats.input_file import located, read_lines
 from sailir_core.formats.output_file import writing
 from sailir_core.reduction.problem import Problem
 from sailir_core.reduction.result import Result
-from sailir_core.sweep.watch import Watch
+from sailir_core.sweep.events import Watch
 
 
 def certificate(topology: Topology, result: Result, options: Options, path: Path, watch: Watch | None = None) -> None:

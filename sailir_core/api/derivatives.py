@@ -23,8 +23,8 @@ from sailir_core.formats.expression import quoted
 from sailir_core.formats.roots import derivative_with_roots, roots_among
 from sailir_core.reduction.result import Result
 from sailir_core.reduction.values import field_at, regulator
+from sailir_core.sweep.events import Note, Watch
 from sailir_core.sweep.monitor import Monitor
-from sailir_core.sweep.watch import Note, Watch
 
 UNRESOLVED = "The system is proportional to eps, but for some entries no sum of dlogs was found."
 

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path, PurePath
 
 from sailir_core import machine
-from sailir_core.api.job_basis import solve
+from sailir_core.api.job_masters import solve
 from sailir_core.api.reducing import Options, fixed_values
 from sailir_core.arithmetic.rational import Rational
 from sailir_core.basis.basis import combination
@@ -21,9 +21,9 @@ from sailir_core.formats.job import Job
 from sailir_core.formats.output_file import set_aside
 from sailir_core.formats.system_files import BASIS, basis_heading
 from sailir_core.formats.weights import Weights
-from sailir_core.reduction.family_equations import implying
+from sailir_core.reduction.implying_equations import implying
 from sailir_core.reduction.user_system import WEIGHTS, UserSystem
-from sailir_core.sweep.watch import Watch
+from sailir_core.sweep.events import Watch
 
 EQUATIONS = "input_kira"
 

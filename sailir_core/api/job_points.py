@@ -21,7 +21,7 @@ from sailir_core.formats.numerical_points import write_points
 from sailir_core.reduction.result import Coefficient, Result
 from sailir_core.reduction.special_values import point_text
 from sailir_core.reduction.user_system import SystemProblem, UserSystem
-from sailir_core.sweep.watch import Note, Stats, Watch
+from sailir_core.sweep.events import Note, Stats, Watch
 
 MAX_NAMED = 5  # special points, in the note
 SPECIAL = (

@@ -7,7 +7,9 @@ from fractions import Fraction
 from itertools import chain
 from pathlib import Path, PurePath
 
-from sailir_core.api.job_basis import (
+from sailir_core.api.job_equations import EQUATIONS, amplitude_files, equation_files, set_aside_equations
+from sailir_core.api.job_loading import COMBINATIONS, RECORD, record_text
+from sailir_core.api.job_masters import (
     Lists,
     after_earlier,
     in_order,
@@ -18,8 +20,6 @@ from sailir_core.api.job_basis import (
     solve,
     without_notes,
 )
-from sailir_core.api.job_equations import EQUATIONS, amplitude_files, equation_files, set_aside_equations
-from sailir_core.api.job_loading import COMBINATIONS, RECORD, record_text
 from sailir_core.api.job_points import check_points, points_files, varied
 from sailir_core.api.reducing import Options, fixed_values
 from sailir_core.arithmetic.rational import Rational
@@ -38,7 +38,7 @@ from sailir_core.reduction.result import Reduction, Result
 from sailir_core.reduction.special_values import point_text
 from sailir_core.reduction.user_system import UserSystem
 from sailir_core.reduction.values import Given, expressions_of
-from sailir_core.sweep.watch import Note, Watch
+from sailir_core.sweep.events import Note, Watch
 
 MAX_LINES_LISTED = 16  # of a family whose zero sectors are written
 PARTIAL = "The job sets some masters to zero, so the rules hold only the terms of the others."

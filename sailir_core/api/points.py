@@ -8,10 +8,10 @@ from fractions import Fraction
 from itertools import chain, groupby, repeat
 from typing import cast
 
-from sailir_core.api.job_basis import without_notes
+from sailir_core.api.job_masters import without_notes
 from sailir_core.api.reducing import Options, check_options, checked_targets, numbers_in, reduce, run, values_of
 from sailir_core.api.results import filled, notes_at, outline_of
-from sailir_core.api.symbolic import SCALELESS, Tape, scales_of
+from sailir_core.api.tapes import SCALELESS, Tape, scales_of
 from sailir_core.api.weighted import Terms, Weights
 from sailir_core.arithmetic.lanes import LANES
 from sailir_core.arithmetic.rational import Field, Rational, Values
@@ -28,8 +28,8 @@ from sailir_core.reduction.result import Coefficient, Result
 from sailir_core.reduction.special_values import point_text
 from sailir_core.reduction.user_system import UserSystem
 from sailir_core.reduction.values import Given, ambiguous_eps, expressions_of, is_eps_ambiguous
+from sailir_core.sweep.events import Stats, Watch
 from sailir_core.sweep.monitor import Monitor
-from sailir_core.sweep.watch import Stats, Watch
 from sailir_core.tape import tape as arrays
 
 FEWEST_FOR_TAPE = 3  # Recording and confirming one takes as long as two or three sweeps.

@@ -30,11 +30,11 @@ from sailir_core.reduction.special_values import families_at, point_text
 from sailir_core.reduction.user_system import UserSystem
 from sailir_core.reduction.values import definitions, field_at, regulator, resolved
 from sailir_core.storage import home, keeping_work
+from sailir_core.sweep.events import Watch
 from sailir_core.sweep.monitor import Monitor
 from sailir_core.sweep.plan_store import Guide, PlanStore
 from sailir_core.sweep.session import Session
-from sailir_core.sweep.watch import Watch
-from sailir_core.tape.workers import Workers
+from sailir_core.tape.remote_executor import Workers
 
 if TYPE_CHECKING:
     from sailir_core.paper.orchestrator import Paper

@@ -15,7 +15,7 @@ from sailir_core.family.family import Topology
 from sailir_core.reconstruct.sample_pieces import SamplePiece, sampled
 from sailir_core.reconstruct.vandermonde import LongSystem, solved
 from sailir_core.tape.black_box import BlackBox
-from sailir_core.tape.workers import Workers
+from sailir_core.tape.remote_executor import Workers
 
 T = TypeVar("T")
 FUNCTIONS: dict[type, Callable[[Any], Any]] = {SamplePiece: sampled, LongSystem: solved}  # or else it is an episode

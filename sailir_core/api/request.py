@@ -11,11 +11,11 @@ from sailir_core.family.family import Topology
 from sailir_core.family.integral import Target
 from sailir_core.formats.input_file import located
 from sailir_core.formats.job import Job
-from sailir_core.formats.list_text import plain_text
+from sailir_core.formats.list_syntax import plain_text
 from sailir_core.formats.target_lists import ListReader, merged, parse_preferred
 from sailir_core.formats.values import parse_point, with_symbols
 from sailir_core.reduction.values import Given, expressions_of, parameters_of
-from sailir_core.sweep.watch import Watch
+from sailir_core.sweep.events import Watch
 
 Text = tuple[str, str | None]  # with the name that errors give it, such as its file's
 
@@ -41,7 +41,7 @@ class Request:
         topology, options = api.prepare_job(self.topology, self.job, self.options, watch)
         if self.job.selects and not self.job.stops_at_masters:
             return topology, self.targets, options
-        from sailir_core.api.job_basis import masters_lists
+        from sailir_core.api.job_masters import masters_lists
 
         return topology, merged(masters_lists(topology, self.job, options, watch or Watch())[0].values()), options
 

@@ -14,8 +14,8 @@ from sailir_core.reduction.result import Coefficient, Result
 from sailir_core.reduction.special_values import point_text
 from sailir_core.reduction.user_system import SystemProblem, UserSystem
 from sailir_core.storage import keeping_work
+from sailir_core.sweep.events import Watch
 from sailir_core.sweep.monitor import Monitor
-from sailir_core.sweep.watch import Watch
 
 DEPENDENT = (
     "At {} some equations become dependent, so integrals that are reduced at general values stay as masters. The rules "

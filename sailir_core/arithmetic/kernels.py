@@ -147,3 +147,5 @@ def _names(code: CodeType) -> list[str]:
 kernel: Callable[[Any], Any] = Kernel
 # For kernels that allocate nothing. Without reference counts, passing them arrays costs nothing.
 lean: Callable[[Any], Any] = partial(Kernel, _nrt=False)
+# For lean kernels to which passing arrays would take as long as their work.
+inlined: Callable[[Any], Any] = partial(Kernel, _nrt=False, forceinline=True)

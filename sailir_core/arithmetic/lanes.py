@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 from numpy.typing import NDArray
 
-from sailir_core.arithmetic.kernels import kernel
+from sailir_core.arithmetic.kernels import inlined, kernel
 
 LANES = 32
 ALL_LANES = 2**LANES - 1
@@ -80,17 +80,22 @@ def store(_: Any, rows: Any, row: Any, value: Any) -> Any:
 
 
 @intrinsic
-def prefetch(_: Any, rows: Any, row: Any) -> Any:
-    """Starts bringing a row into the cache. No row is out of bounds for that."""
+def fetch_ahead(_: Any, address: Any) -> Any:
+    """Starts bringing 64 bytes into the cache. No address is out of bounds for that."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        first, word = builder.bitcast(_address(context, builder, *arguments), cgutils.voidptr_t), ir.IntType(32)
-        signature = ir.FunctionType(ir.VoidType(), [first.type, word, word, word])
+        pointer, word = builder.inttoptr(arguments[0], cgutils.voidptr_t), ir.IntType(32)
+        signature = ir.FunctionType(ir.VoidType(), [pointer.type, word, word, word])
         function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
-        for offset in range(0, 8 * LANES, 64):  # to read, into the nearest cache, as data
-            builder.call(function, [builder.gep(first, [word(offset)]), word(0), word(3), word(1)])
+        builder.call(function, [pointer, word(0), word(3), word(1)])  # to read, into the nearest cache, as data
 
-    return types.void(_ROWS, types.int64), generate
+    return types.void(types.int64), generate
+
+
+@inlined
+def prefetch(rows: Residues, row: int) -> None:
+    for offset in range(0, 8 * LANES, 64):
+        fetch_ahead(np.int64(rows.ctypes.data) + 8 * LANES * np.int64(row) + offset)
 
 
 @intrinsic

@@ -16,9 +16,9 @@ from sailir_core.family.pinches import is_regular, regular_below
 from sailir_core.family.renamings import Renaming
 from sailir_core.family.sectors import sectors
 from sailir_core.family.symmetries import Place, Symmetries, by_family, is_listed
+from sailir_core.sweep.events import SectorKnown
+from sailir_core.sweep.reduce_sums import reduce_sums, unlowered
 from sailir_core.sweep.session import Session
-from sailir_core.sweep.sums import reduce_sums, unlowered
-from sailir_core.sweep.watch import SectorKnown
 
 DRAWS = 2  # of a sector's magic relations, in one sweep
 PINCHED = (

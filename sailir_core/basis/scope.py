@@ -11,8 +11,8 @@ from sailir_core.family.pinches import is_regular, regular_below
 from sailir_core.family.renamings import Renaming
 from sailir_core.family.sectors import sectors
 from sailir_core.family.symmetries import Place, is_listed
+from sailir_core.sweep.events import SectorKnown
 from sailir_core.sweep.session import Session
-from sailir_core.sweep.watch import SectorKnown
 
 
 class Scope:

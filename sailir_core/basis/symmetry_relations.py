@@ -13,8 +13,8 @@ from sailir_core.family.integral import Integral, level, rank_of
 from sailir_core.family.momentum_maps import MomentumMap, momentum_map
 from sailir_core.family.renamings import Renaming
 from sailir_core.family.symmetries import Place
+from sailir_core.sweep.reduce_sums import reduce_sums
 from sailir_core.sweep.session import Session
-from sailir_core.sweep.sums import reduce_sums
 
 
 def symmetry_relations(session: Session, topology: Topology, holders: Mapping[Place, list[Renaming]]) -> list[Relation]:

@@ -26,8 +26,8 @@ from sailir_core.formats.roots import dependent_roots, root_at, roots_among
 from sailir_core.reduction.problem import Problem
 from sailir_core.reduction.result import Result
 from sailir_core.sweep.passes import Method, Pass, Record
+from sailir_core.sweep.reduce_sums import lanes_of
 from sailir_core.sweep.session import TAPE_REPLAYS, Session
-from sailir_core.sweep.sums import lanes_of
 from sailir_core.sweep.sweep import Sweep
 
 Step = list[Any]

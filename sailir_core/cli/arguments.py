@@ -167,7 +167,12 @@ def _add_family(parser: argparse.ArgumentParser) -> None:
     add("--beam-width", type=int, metavar="N", help="the states that beam search keeps")
     add("--fresh-book", action="store_true", help="use no plan from an earlier run")
     add("--threads", type=int, metavar="N", help="default: one for each core that this process may use")
-    add("--max-memory", type=megabytes, metavar="SIZE", help="a bound on memory, such as 500M or 4G")
+    add(
+        "--max-memory",
+        type=megabytes,
+        metavar="SIZE",
+        help="the budget past which work goes to disk, such as 500M or 4G",
+    )
 
 
 def _add_targets(parser: argparse.ArgumentParser) -> None:

@@ -5,22 +5,14 @@ A key's bytes, from the most significant, are the dots, the rank, then each inde
 sector. Words are stored least significant first. Tables of keys are rows of an array, found by open addressing.
 """
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
-from sailir_core.arithmetic.kernels import Kernel, kernel, lean
+from sailir_core.arithmetic.kernels import inlined, kernel, lean
+from sailir_core.arithmetic.lanes import fetch_ahead
 
 BIAS = np.int64(-0x7F7F7F7F7F7F7F80)  # 0x80 in every byte
 MAX_OFFSET = 20  # how far a plan may move an index, the dots or a weighted rank
 MAX_BYTE = 127 - MAX_OFFSET
-# Passing arrays to these kernels would take as long as their work.
-_inlined: Callable[[Any], Any] = partial(Kernel, _nrt=False, forceinline=True)
 
 
 @lean
@@ -64,25 +56,13 @@ def pack(excess: np.ndarray, strides: np.ndarray, key: np.ndarray) -> None:
         key[word] = total
 
 
-@_inlined
+@inlined
 def _first_slot(slots: np.ndarray, key: np.ndarray) -> int:
     mixed = 0
     for word in range(len(key)):
         mixed = (mixed ^ key[word]) * -0x61C8864680B583EB
         mixed ^= mixed >> 32 & 0xFFFFFFFF
     return int(mixed * -0x61C8864680B583EB >> 32 & len(slots) - 1)
-
-
-@intrinsic
-def _prefetch(context: Any, address: Any) -> Any:
-    def generate(context: Any, build: Any, signature: Any, arguments: Any) -> None:
-        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
-        function = build.module.declare_intrinsic(
-            "llvm.prefetch", [pointer], ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
-        )
-        build.call(function, [build.inttoptr(arguments[0], pointer), flag(1), flag(3), flag(1)])  # to write; keep; data
-
-    return types.void(types.int64), generate
 
 
 @lean
@@ -93,12 +73,12 @@ def prefetch(rows: np.ndarray, slots: np.ndarray, keys: np.ndarray, firsts: np.n
     """
     for item in range(len(keys)):
         firsts[item] = _first_slot(slots, keys[item])
-        _prefetch(np.int64(slots.ctypes.data) + firsts[item] * slots.strides[0])
+        fetch_ahead(np.int64(slots.ctypes.data) + firsts[item] * slots.strides[0])
     for item in range(len(keys)):
-        _prefetch(np.int64(rows.ctypes.data) + slots[firsts[item]] * rows.strides[0])
+        fetch_ahead(np.int64(rows.ctypes.data) + slots[firsts[item]] * rows.strides[0])
 
 
-@_inlined
+@inlined
 def locate(rows: np.ndarray, slots: np.ndarray, key: np.ndarray) -> int:
     """The slot that holds the key's row number, or the empty slot (-1) where it belongs."""
     slot, mask = _first_slot(slots, key), len(slots) - 1
@@ -112,7 +92,7 @@ def locate(rows: np.ndarray, slots: np.ndarray, key: np.ndarray) -> int:
     return slot
 
 
-@_inlined
+@inlined
 def enter(rows: np.ndarray, slots: np.ndarray, key: np.ndarray, count: int) -> int:
     """The key's row number, which is `count` if the key is new."""
     slot = locate(rows, slots, key)

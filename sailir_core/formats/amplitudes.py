@@ -12,10 +12,10 @@ from sailir_core.errors import InputError
 from sailir_core.family.family import EPS, Kinematics
 from sailir_core.family.integral import MAX_LINES
 from sailir_core.formats.expression import NAME, RationalReader, quoted
-from sailir_core.formats.list_text import plain_text
+from sailir_core.formats.list_syntax import plain_text
 from sailir_core.formats.propagator_notations import ROOT_CALL, NotationReader
 from sailir_core.formats.roots import root_of
-from sailir_core.formats.scalars import respelled
+from sailir_core.formats.sum_factors import respelled
 from sailir_core.formats.values import MAX_NAME, MAX_SYMBOLS
 
 UNNAMED = "amplitude"

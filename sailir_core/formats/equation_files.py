@@ -18,9 +18,9 @@ from sailir_core.formats.input_file import located
 from sailir_core.formats.integral_ordering import AMPLITUDE, COMBINATION
 from sailir_core.formats.integrals import IntegralReader
 from sailir_core.formats.kinematics import MAX_INVARIANTS
+from sailir_core.reduction.linear_equations import Equations
 from sailir_core.reduction.result import Result
 from sailir_core.reduction.user_system import WEIGHTS, UserSystem
-from sailir_core.reduction.written_equations import Equations
 
 SUFFIX = ".kira"
 _TERM = re.compile(rf"({NAME}\s*+\[[^\]]*+\]|[0-9]{{1,40}}+(?=\s*+\*))\s*+\*?+\s*+(\S.*+)")

@@ -8,7 +8,7 @@ from sailir_core.arithmetic.rational import Field, Rational
 from sailir_core.family.family import Kinematics, Pair
 from sailir_core.formats.expression import RationalReader, quoted
 from sailir_core.formats.momenta import MomentumReader, MomentumSum
-from sailir_core.formats.yaml_nodes import Node, parse_yaml
+from sailir_core.formats.yaml_nodes import Node
 
 KINEMATICS = "kinematics.yaml"
 MAX_MOMENTA = 12
@@ -44,12 +44,6 @@ def read_kinematics(root: Node) -> Kinematics:
     zero, places = scalars.field(0), range(len(legs))
     external = {leg: tuple(form.get((place,), zero) for place in places) for leg, form in momenta.items()}
     return Kinematics(scalars.field, dimensions, legs, gram, unit, external=external)
-
-
-def external_momenta(kinematics_yaml: str) -> dict[str, list[Rational]]:
-    """Each leg in terms of the independent ones."""
-    kinematics = read_kinematics(parse_yaml(kinematics_yaml, KINEMATICS))
-    return {leg: list(factors) for leg, factors in kinematics.external.items()}
 
 
 def momentum_name(node: Node, taken: Sequence[str]) -> str:

@@ -15,7 +15,7 @@ from sailir_core.family.numerators import in_lines, shifted
 from sailir_core.formats.expression import NAME, Reader, quoted, tokens
 from sailir_core.formats.integrals import IntegralReader
 from sailir_core.formats.roots import simplified
-from sailir_core.formats.scalars import ScalarReader
+from sailir_core.formats.sum_factors import ScalarReader
 
 MAX_SHIFT = 20
 _INTEGRAL = rf"{NAME}\s*+(?:\[[^\[\]]*+\]|\([-+0-9,\s]*+\))"

@@ -11,8 +11,8 @@ from sailir_core.formats.expression import NAME, quoted
 from sailir_core.formats.input_file import located
 from sailir_core.formats.integral_ordering import COMBINATION
 from sailir_core.formats.integrals import CLOSING, SPELLING, IntegralReader
-from sailir_core.formats.list_text import plain_text
-from sailir_core.formats.scalars import respelled
+from sailir_core.formats.list_syntax import plain_text
+from sailir_core.formats.sum_factors import respelled
 from sailir_core.formats.sums import SHIFTED, ParsedSum, SumReader
 from sailir_core.formats.values import with_symbols
 

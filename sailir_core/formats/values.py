@@ -8,7 +8,7 @@ from sailir_core.arithmetic.rational import Field, Rational
 from sailir_core.errors import InputError
 from sailir_core.family.family import EPS, Topology
 from sailir_core.formats.expression import NAME, quoted
-from sailir_core.formats.scalars import WideningReader, respelled
+from sailir_core.formats.sum_factors import WideningReader, respelled
 from sailir_core.reduction.values import Given, resolved
 
 MAX_SYMBOLS = 50  # beside the family's

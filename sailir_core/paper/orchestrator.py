@@ -26,15 +26,15 @@ from sailir_core.family.sectors import sectors
 from sailir_core.paper.lowering import Lowering, Outcome, lower
 from sailir_core.reduction.problem import Problem, Solution
 from sailir_core.sweep.checkpoint import Checkpoint
+from sailir_core.sweep.events import SectorDone, peak_mb
 from sailir_core.sweep.monitor import REPORT_SECONDS
 from sailir_core.sweep.recording import MasterResidues
+from sailir_core.sweep.reduce_sums import reduce_sums, unlowered
 from sailir_core.sweep.sector_rules import SectorRules
 from sailir_core.sweep.session import Session
 from sailir_core.sweep.showing import by_plan
-from sailir_core.sweep.sums import reduce_sums, unlowered
-from sailir_core.sweep.watch import SectorDone, peak_mb
+from sailir_core.tape.remote_executor import Workers
 from sailir_core.tape.spill import Spill, Stored
-from sailir_core.tape.workers import Workers
 from sailir_core.training.process_pool import process_pool
 
 BEAM_WIDTH = 20

@@ -14,7 +14,7 @@ import numpy as np
 from sailir_core.arithmetic.lanes import LANES, Integers, Residues, batch_of
 from sailir_core.reconstruct.samples import ROW_BYTES, Samples, file_batch
 from sailir_core.tape.black_box import BlackBox
-from sailir_core.tape.workers import Workers
+from sailir_core.tape.remote_executor import Workers
 
 LEAST_SECONDS, MOST_SECONDS = 0.1, 2.0  # of a piece. They shorten towards the end, so that workers finish together.
 MOST_BYTES = 16 << 20  # of an answer, unless one batch has more

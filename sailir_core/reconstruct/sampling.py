@@ -19,8 +19,8 @@ from sailir_core.reconstruct.sample_pieces import WAKE_SECONDS, Pace, Pieces
 from sailir_core.reconstruct.samples import Samples, file_batch
 from sailir_core.storage import discard, keep, work_folder
 from sailir_core.tape.black_box import BlackBox, share
+from sailir_core.tape.remote_executor import Workers
 from sailir_core.tape.spill import mapped
-from sailir_core.tape.workers import Workers
 
 FORMAT_VERSION = 1
 LEAST_STAGE = 8  # batches, which repay pruning a box

@@ -15,8 +15,8 @@ from sailir_core.family.sectors import sectors
 from sailir_core.family.symmetries import Place, by_family
 from sailir_core.reduction.weights import factored_out, split
 from sailir_core.sweep.recording import MasterResidues
+from sailir_core.sweep.reduce_sums import reduce_sums, unlowered
 from sailir_core.sweep.session import Session
-from sailir_core.sweep.sums import reduce_sums, unlowered
 
 Solution = list[dict[Target, int] | None]  # each target's residues by master, or None if it failed
 SPOILED = (

@@ -8,7 +8,7 @@ from sailir_core.arithmetic.rational import Rational
 from sailir_core.arithmetic.series import Series
 from sailir_core.family.crossings import CrossedMaster
 from sailir_core.family.integral import Target
-from sailir_core.sweep.watch import Stats
+from sailir_core.sweep.events import Stats
 
 ROOT_TAKEN = "At these values, {} is taken as {}."
 Status = Literal["reduced", "master", "zero", "failed"]

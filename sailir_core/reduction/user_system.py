@@ -17,14 +17,14 @@ from sailir_core.reconstruct.functions import rational_functions
 from sailir_core.reconstruct.sampling import Sampler
 from sailir_core.reduction.confirmation import CHECK_BITS, persistently
 from sailir_core.reduction.laporta_solver import Solver
-from sailir_core.reduction.written_equations import Equations, Residues, random_sum
+from sailir_core.reduction.linear_equations import Equations, Residues, random_sum
 from sailir_core.sweep.monitor import Monitor
 from sailir_core.tape.black_box import Composed, Quotients, values_at
 from sailir_core.tape.circuit import ONE
 from sailir_core.tape.graph import Graph
 from sailir_core.tape.recorder import Recorder, Row
+from sailir_core.tape.remote_executor import Workers
 from sailir_core.tape.tape import Tape
-from sailir_core.tape.workers import Workers
 
 WEIGHTS = "Tuserweight"  # Kira's name for the family of a system in weight notation
 SECTOR_BITS = 40  # about where the sector starts in a weight

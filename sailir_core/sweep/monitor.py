@@ -13,7 +13,7 @@ from sailir_core.episode.plan import EXACT, Plan
 from sailir_core.episode.steps import Lowered, Way
 from sailir_core.errors import Cancelled
 from sailir_core.family.integral import Indices, Integral
-from sailir_core.sweep.watch import Event, Note, Progress, Stats, Watch, Weight, peak_mb
+from sailir_core.sweep.events import Event, Note, Progress, Stats, Watch, Weight, peak_mb
 
 REPORT_SECONDS = 0.2
 GRACE_SECONDS = 1  # for a run that was stopped to store its plans

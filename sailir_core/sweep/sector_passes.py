@@ -17,12 +17,12 @@ from sailir_core.episode.keys import MAX_BYTE, distinct
 from sailir_core.episode.sector import terms_of
 from sailir_core.family.integral import MAX_EXCESS, Indices, corner_of, rank_of
 from sailir_core.family.order import Order
+from sailir_core.sweep.events import SectorDone
 from sailir_core.sweep.passes import Batch, Method, Outcome, Record
 from sailir_core.sweep.sector_kernel import EPISODES, ROWS, WAITING
 from sailir_core.sweep.sector_sweep import SectorSweep, floor_of
 from sailir_core.sweep.showing import PlansShown
 from sailir_core.sweep.sweep_state import Address, SweepState
-from sailir_core.sweep.watch import SectorDone
 
 LOW_RANK = 2  # is left to the last passes, which meet it anyway
 BYTES_PER_INTEGRAL = 10_000  # while a layer is solved or mapped

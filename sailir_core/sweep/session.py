@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sailir_core.family.symmetries import Place, Symmetries
 from sailir_core.sweep.monitor import Monitor
 from sailir_core.sweep.plan_store import PlanStore
-from sailir_core.tape.workers import Workers
+from sailir_core.tape.remote_executor import Workers
 
 TAPE_REPLAYS = 100  # A tape's episodes are run at thousands of points, or proved one by one.
 

@@ -20,9 +20,9 @@ from sailir_core.classifier.model_file import Model, ModelInfo, read_model, read
 from sailir_core.classifier.network import network_of, random_weights
 from sailir_core.errors import Cancelled, InputError
 from sailir_core.family.family import Family
+from sailir_core.training.cuda_graph import Replayed
 from sailir_core.training.dataset import kept_data
 from sailir_core.training.input_table import InputTable, Shapes
-from sailir_core.training.replayed import Replayed
 from sailir_core.training.settings import Report, TrainMetrics, TrainSettings
 from sailir_core.training.torch_layers import TorchLayers
 

@@ -8,7 +8,7 @@ import pytest
 
 from sailir_core import api
 from sailir_core.api.packed_results import pack, unpack
-from sailir_core.api.parts import join_parts, reduce_part
+from sailir_core.api.split_lists import join_parts, reduce_part
 from sailir_core.reduction.crossed_coefficients import CrossedCoefficients
 from tests.crossed_families import BOX, FOUR, crossed, on_top, topology_of
 

@@ -88,7 +88,7 @@ def test_values_that_only_choose_equations_stay_out_of_the_rules(kira, bubble):
 
 @pytest.mark.parametrize(("initiate", "files"), [("masters", ["masters"]), ("true", ["masters", "masters.final"])])
 def test_a_job_that_exports_nothing_finds_no_coefficient(sailir, bubble, monkeypatch, initiate, files):
-    monkeypatch.delattr("sailir_core.api.job_basis.reduce")
+    monkeypatch.delattr("sailir_core.api.job_masters.reduce")
     (bubble / "jobs.yaml").write_text(jobs(reducing(f"run_initiate: {initiate}")))
     (bubble / "list").write_text("bubble[3,0]")
     run = sailir("reduce", bubble / "jobs.yaml")

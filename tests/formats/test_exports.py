@@ -17,7 +17,7 @@ from sailir_core.arithmetic.rational import Field
 from sailir_core.errors import InputError
 from sailir_core.formats.export.text import write_masters
 from sailir_core.reduction.result import Reduction, Result
-from sailir_core.sweep.watch import Stats
+from sailir_core.sweep.events import Stats
 from tests.plain import parse_rational
 
 BUBBLE = api.load_family(api.examples()["bubble"])

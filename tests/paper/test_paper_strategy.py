@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from sailir_core import api
-from sailir_core.api.episodes import Lowered, Weight, write_out
+from sailir_core.api.shown_episodes import Lowered, Weight, write_out
 from sailir_core.episode.plain_episode import weight_of
 from sailir_core.paper import lowering
 

@@ -6,7 +6,7 @@ import pytest
 
 from sailir_core import api
 from sailir_core.family.identities import identities
-from sailir_core.sweep import order_schedule, sums
+from sailir_core.sweep import order_schedule, reduce_sums
 from tests.plain import RandomFamily, integrals_below, laporta, options_at, point_of, rules
 
 pytestmark = pytest.mark.parametrize("seed", range(12))
@@ -63,7 +63,7 @@ def test_strategies_threads_books_orders_and_directions_agree(seed, tmp_path, mo
     monkeypatch.setattr(order_schedule, "PLANS", -(10**6))
     assert {target: reduce(topology, [target], options)[target] for target in targets} == expected
     monkeypatch.setattr(order_schedule, "TUBE_PLANS", -1)
-    monkeypatch.setattr(sums, "RECORDING_COST", 0)
+    monkeypatch.setattr(reduce_sums, "RECORDING_COST", 0)
     assert {target: reduce(topology, [target], options)[target] for target in targets} == expected
 
 

@@ -82,7 +82,7 @@ def test_high_powers_of_different_numerators_cost_what_they_do_apart(doublebox, 
     assert together.stats.episodes < 1.1 * sum(result.stats.episodes for result in apart)
     api.certificate(topology, together, options, tmp_path / "proof")
     assert api.verify(tmp_path / "proof").valid
-    monkeypatch.setattr("sailir_core.sweep.sums.RECORDING_COST", 0)
+    monkeypatch.setattr("sailir_core.sweep.reduce_sums.RECORDING_COST", 0)
     assert api.reduce(topology, targets, options).reductions == together.reductions
     at = {"d": Fraction(41, 7), "s": Fraction(1), "t": Fraction(3)}
     exact, residues = (

@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from sailir_core import api
-from sailir_core.api import episodes
-from sailir_core.api.episodes import Lowered, SectorKnown, Weight
+from sailir_core.api import shown_episodes
+from sailir_core.api.shown_episodes import Lowered, SectorKnown, Weight
 from sailir_core.arithmetic.rational import Field
 from sailir_core.episode import exact_terms
 from sailir_core.episode.plain_episode import weight_of
@@ -35,7 +35,7 @@ def example(name):
 
 
 def stored(lowered):
-    return episodes.from_plain(json.loads(json.dumps(episodes.plain(lowered))))
+    return shown_episodes.from_plain(json.loads(json.dumps(shown_episodes.plain(lowered))))
 
 
 @pytest.mark.parametrize("name", api.examples())
@@ -48,7 +48,7 @@ def test_on_an_empty_book_the_beam_lowers_a_target_before_all_else_even_if_the_r
     before = events[: events.index(first)]
     assert (first.integral in targets, first.way, first.from_book) == (True, "search", False)
     assert of_kind(SectorKnown, before) and not any(known.masters for known in of_kind(SectorKnown, before))
-    assert all(step.options and step.beam for step in episodes.write_out(topology, stored(first), {}).steps)
+    assert all(step.options and step.beam for step in shown_episodes.write_out(topology, stored(first), {}).steps)
 
 
 def test_the_first_plan_is_not_sought_twice(tmp_path):
@@ -75,7 +75,7 @@ def test_every_way_of_lowering_is_written_out_as_a_true_rule(short, tmp_path, mo
     assert {*targets} <= {each.integral for each in told}
     sums = []
     for each in told:
-        steps = episodes.write_out(topology, stored(each), at).steps
+        steps = shown_episodes.write_out(topology, stored(each), at).steps
         assert all(isinstance(c, api.Rational) == short for step in steps for _, c in step.expression)
         assert each.integral.indices not in dict(steps[-1].expression)
         for terms in [(*steps[-1].expression, (each.integral.indices, -1)), *(step.equation for step in steps)]:
@@ -89,19 +89,19 @@ def test_a_replayed_search_has_the_weights_of_the_integral_that_is_shown(tmp_pat
     events, _ = watched(topology, targets, replace(options_at(point_of(topology), book=tmp_path), strategy="guided"))
     first = of_kind(Lowered, events)[0]
     higher = replace(first, integral=api.Integral("doublebox", (1,) * 7 + (-5, 0)))
-    for step in episodes.write_out(topology, higher, {}).steps[:-1]:
+    for step in shown_episodes.write_out(topology, higher, {}).steps[:-1]:
         assert step.weight > (7, 4) and next(entry.weight for entry in step.beam if entry.winner) > (7, 4)
     with pytest.raises(ValueError, match="does not lower"):
-        episodes.write_out(topology, replace(first, plan=Plan.of(first.plan.origin, first.plan.actions[1:])), {})
+        shown_episodes.write_out(topology, replace(first, plan=Plan.of(first.plan.origin, first.plan.actions[1:])), {})
 
 
 def test_a_special_point_or_family_is_written_out_too(tmp_path):
     topology, targets = example("box")
     events, _ = watched(topology, targets, api.Options(book=tmp_path))
     first = of_kind(Lowered, events)[0]
-    assert episodes.write_out(topology, first, {"s": Fraction(0)}).at["s"]
+    assert shown_episodes.write_out(topology, first, {"s": Fraction(0)}).at["s"]
     for value in (Fraction(2), Field(["x"]).symbol("x") ** 2):
-        special = episodes.write_out(topology, stored(replace(first, values={"s": value})), {"s": value})
+        special = shown_episodes.write_out(topology, stored(replace(first, values={"s": value})), {"s": value})
         assert str(special.steps[0].expression[0][1]) == f"(t)/({value})"
 
 

@@ -42,7 +42,7 @@ def test_the_routed_momenta_give_back_the_legs_in_any_order_of_the_edges():
         edges = [edge[:: shuffler.choice((1, -1))] for edge in shuffler.sample(tennis_court, 10)]
         files = kira_files(momenta_fields("f", "\n".join(edges), "1\n2\n4\n6"))
         family = api.parse_family(*files).families["f"]
-        legs = Legs(family.kinematics, api.external_momenta(files[1]))
+        legs = Legs(family.kinematics)
         assert family.size == 15 and sorted(checked_legs(family, 1023, legs)) == ["p1", "p2", "p3", "p4"]
 
 

@@ -13,9 +13,8 @@ REPEATED_LEGS = {"magic_by_list", "kira_magic_relations", "name_by_list", "kira2
 
 
 def read(folder):
-    kinematics = (folder / "config" / "kinematics.yaml").read_text()
     topology = api.load_family(folder)
-    return topology, Legs(topology.kinematics, api.external_momenta(kinematics))
+    return topology, Legs(topology.kinematics)
 
 
 def checked_legs(family, sector, legs):
@@ -28,7 +27,9 @@ def checked_legs(family, sector, legs):
         momentum = flow_of(family, family.lines[edge.line]).momentum
         for vertex, sign in zip(edge.ends, (1, -1), strict=True):
             sums[vertex] = [x + sign * y for x, y in zip(sums[vertex], momentum, strict=True)]
-    names = {leg: {(loops + i,): x for i, x in enumerate(parts) if x} for leg, parts in legs.external.items()}
+    names = {
+        leg: {(loops + i,): x for i, x in enumerate(parts) if x} for leg, parts in legs.kinematics.external.items()
+    }
     reader = MomentumReader(RationalReader(field), names, {})
     on_wilson_lines = {vertex for edge in graph.edges if edge.linear for vertex in edge.ends}
     for vertex, (total, name) in enumerate(zip(sums, graph.legs, strict=True)):
@@ -61,7 +62,7 @@ def test_every_shared_graph_conserves_momentum_and_has_no_leg_too_many(shared):
 def test_every_non_zero_sector_has_a_graph(name):
     topology, legs = read(api.examples()[name])
     for sector in api.nonzero_sectors(family := topology.families[name]):
-        assert 2 <= len(checked_legs(family, sector, legs)) <= len(legs.external)
+        assert 2 <= len(checked_legs(family, sector, legs)) <= len(legs.kinematics.external)
 
 
 def test_the_factors_of_a_product_meet_where_no_leg_enters():

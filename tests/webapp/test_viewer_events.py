@@ -3,7 +3,7 @@ import json
 from sailir_core.episode.plan import Plan
 from sailir_core.episode.steps import Episode, Lowered, Step
 from sailir_core.family.integral import Integral
-from sailir_core.sweep.watch import Note, Progress, SectorDone, SectorKnown, Stats, Weight
+from sailir_core.sweep.events import Note, Progress, SectorDone, SectorKnown, Stats, Weight
 from webapp.jobs.child import Report
 from webapp.jobs.consumers import MESSAGE_CHARACTERS
 from webapp.reductions import viewer_events

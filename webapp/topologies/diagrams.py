@@ -17,7 +17,7 @@ from webapp.topologies.special_values import towards_point
 @lru_cache(8)
 def _read(families_yaml: str, kinematics_yaml: str, point: str) -> tuple[api.Topology, Legs]:
     topology = towards_point(api.parse_family(families_yaml, kinematics_yaml), point)[-1]
-    return topology, Legs(topology.kinematics, api.external_momenta(kinematics_yaml))
+    return topology, Legs(topology.kinematics)
 
 
 def diagram(request: HttpRequest, files: tuple[str, str], point: str = "") -> HttpResponse:

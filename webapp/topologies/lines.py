@@ -67,12 +67,11 @@ class Legs:
     """Writes external momenta, using the leg that momentum conservation removes where that is shorter."""
 
     kinematics: Kinematics
-    external: dict[str, list[Rational]]
 
     def terms(self, momentum: Sequence[Rational]) -> list[tuple[Rational, str]]:
         legs, field = self.kinematics.legs, self.kinematics.field
         ways = [list(zip(momentum, legs, strict=True))]
-        for name, value in ((name, value) for name, value in self.external.items() if name not in legs):
+        for name, value in ((name, value) for name, value in self.kinematics.external.items() if name not in legs):
             for share in (field(1), field(-1)):
                 rest = [(x - share * y, leg) for x, y, leg in zip(momentum, value, legs, strict=True)]
                 ways.append([*rest, (share, name)])

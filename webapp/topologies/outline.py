@@ -19,13 +19,13 @@ MAX_SHOWN = 12  # families, and top sectors of each
 def outline(families_yaml: str, kinematics_yaml: str) -> dict[str, Any]:
     topology = api.parse_family(families_yaml, kinematics_yaml)
     kinematics = topology.kinematics
-    legs = Legs(kinematics, api.external_momenta(kinematics_yaml))
+    legs = Legs(kinematics)
     families = list(topology.families.values())
     return {
         "version": VERSION,
         "symbols": kinematics.field.symbols,
         "unit": kinematics.unit,
-        "legs": list(legs.external),
+        "legs": list(kinematics.external),
         "typed": _as_typed(kinematics_yaml),
         "degenerate": bool(kinematics.null_vectors),
         "products": products_text(kinematics),

@@ -8,7 +8,7 @@ from math import prod
 from sailir_core.family.integral import Sum, Target
 from sailir_core.formats.coefficient_text import ROOT, joins, quotient, radicand_text, terms_of
 from sailir_core.formats.export.common import kira_rules, names_in, point_of, remainder, remarks_on, respelling
-from sailir_core.formats.scalars import REMAINDER, TAGGED, remainder_tag
+from sailir_core.formats.sum_factors import REMAINDER, TAGGED, remainder_tag
 from sailir_core.reduction.result import Coefficient, Result
 
 # FORM multiplies a product out in full before it collects terms, which takes minutes for 25 brackets. By default a

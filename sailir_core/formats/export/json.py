@@ -22,7 +22,7 @@ from sailir_core.formats.integrals import IntegralReader
 from sailir_core.formats.roots import radicand, roots_among
 from sailir_core.reduction.result import Coefficient, Expansion, Reduction, Result, Status
 from sailir_core.reduction.values import value_text
-from sailir_core.sweep.watch import Stats
+from sailir_core.sweep.events import Stats
 
 FORMAT_VERSION = 2  # A result that needs nothing of it is written in version 1, which every release reads.
 

@@ -14,7 +14,7 @@ from sailir_core.formats.target_lists import parse_targets
 from sailir_core.reduction.crossed_families import CrossedFamilies
 from sailir_core.reduction.problem import Problem
 from sailir_core.reduction.result import Result
-from sailir_core.sweep.watch import Watch
+from sailir_core.sweep.events import Watch
 
 SHARED = ("at", "prime", "symmetries", "model", "series")  # by all parts of one result
 

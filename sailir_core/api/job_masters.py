@@ -23,7 +23,7 @@ from sailir_core.formats.target_lists import merged
 from sailir_core.reduction.problem import Problem
 from sailir_core.reduction.result import Result
 from sailir_core.reduction.user_system import SystemProblem, UserSystem
-from sailir_core.sweep.watch import Note, Stats, Watch
+from sailir_core.sweep.events import Note, Stats, Watch
 
 MAX_SWEPT = 200_000  # A larger range is taken to reach all the masters of its sectors.
 

@@ -18,9 +18,9 @@ from sailir_core.episode.steps import Lowered as Lowered
 from sailir_core.family.family import Topology
 from sailir_core.family.integral import Integral
 from sailir_core.family.order import Order
+from sailir_core.sweep.events import SectorKnown as SectorKnown
+from sailir_core.sweep.events import Weight as Weight
 from sailir_core.sweep.explain_at_once import explain_layer, explain_map
-from sailir_core.sweep.watch import SectorKnown as SectorKnown
-from sailir_core.sweep.watch import Weight as Weight
 
 
 def plain(lowered: Lowered) -> dict[str, Any]:

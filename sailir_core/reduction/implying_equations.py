@@ -11,7 +11,7 @@ from sailir_core.family.family import Family, Topology
 from sailir_core.family.integral import Combination, Indices, Integral
 from sailir_core.family.order import Order
 from sailir_core.reduction.laporta_system import identities_at, seeds_up_to
-from sailir_core.reduction.written_equations import Equations, Reduced, random_sum
+from sailir_core.reduction.linear_equations import Equations, Reduced, random_sum
 
 MARGINS = ((0, 0), (0, 1), (1, 1))  # the dots and rank that seeds may have beyond the targets', in the order tried
 BYTES_PER_TERM = 32

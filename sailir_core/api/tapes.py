@@ -1,17 +1,15 @@
-"""Results as SymPy objects, and a finished tape that gives the coefficients at many points."""
+"""A finished tape that gives the coefficients at many points."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import numpy as np
-from flint import fmpz_mpoly
 
 from sailir_core import machine
 from sailir_core.api.reducing import Options, check_options, fixed_values, run, values_of
-from sailir_core.arithmetic.factored import Factored
 from sailir_core.arithmetic.rational import Field, Rational
 from sailir_core.basis.basis import places
 from sailir_core.errors import InputError, Pole, Singular
@@ -19,57 +17,15 @@ from sailir_core.family.family import Topology
 from sailir_core.family.integral import Integral, Sum, Target
 from sailir_core.family.scales import Scales
 from sailir_core.family.symmetries import by_family
-from sailir_core.formats.coefficient_text import terms_of
-from sailir_core.formats.roots import radicand, roots_among
 from sailir_core.reconstruct.point_values import residues_at
 from sailir_core.reduction.confirmation import confirmed, persistently
 from sailir_core.reduction.problem import Problem
-from sailir_core.reduction.result import Coefficient, Result
 from sailir_core.reduction.special_values import point_text
-from sailir_core.sweep.watch import Watch
+from sailir_core.sweep.events import Watch
 from sailir_core.tape import tape as arrays
-
-if TYPE_CHECKING:
-    from sympy import Expr
 
 POINTS_EXPECTED = 10_000
 SCALELESS = "some sectors are scaleless at {}, so the family is another one there"
-
-
-def to_sympy(result: Result) -> "dict[Target, dict[Target, Expr]]":
-    """Each target's coefficients by master. Targets that failed are left out."""
-    done = (reduction for reduction in result.reductions if reduction.status != "failed")
-    return {r.target: {master: coefficient_sympy(c) for master, c in r.terms.items()} for r in done}
-
-
-def coefficient_sympy(coefficient: Coefficient) -> "Expr":
-    """Built from the terms, so a symbol called `E`, `I` or `lambda` is a plain symbol."""
-    import sympy
-
-    if isinstance(coefficient, int):
-        return sympy.Integer(coefficient)
-    if (terms := terms_of(coefficient)) and not terms[1:] and not terms[0][0]:
-        return _function_sympy(cast(Rational, terms[0][1]))
-
-    def base(name: str) -> "Expr":
-        return sympy.sqrt(_function_sympy(radicand(name))) if roots_among([name]) else sympy.Symbol(name)
-
-    return sympy.Add(*(sympy.Mul(coefficient_sympy(x), *(base(s) ** n for s, n in own)) for own, x in terms))
-
-
-def _function_sympy(coefficient: Rational) -> "Expr":
-    import sympy
-
-    symbols = [sympy.Symbol(name) for name in coefficient.symbols]
-
-    def expression(polynomial: fmpz_mpoly) -> "Expr":
-        terms = {tuple(map(int, powers)): int(c) for powers, c in polynomial.terms()}
-        return sympy.Poly.from_dict(terms, *symbols, domain=sympy.ZZ).as_expr()
-
-    if isinstance(coefficient, Factored):
-        factors = (expression(factor.polynomial) ** power for factor, power in coefficient.factors)
-        return sympy.Mul(sympy.Rational(*coefficient.constant.as_integer_ratio()), *factors)
-    return expression(coefficient.numerator) / expression(coefficient.denominator)
 
 
 @dataclass(frozen=True, eq=False)
