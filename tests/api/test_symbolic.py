@@ -5,7 +5,7 @@ import pytest
 import sympy
 
 from sailir_core import api
-from sailir_core.api.tapes import coefficient_sympy, record_tape, to_sympy
+from sailir_core.api import coefficient_sympy, record_tape, to_sympy
 from sailir_core.arithmetic.rational import Field, Point, residue
 
 BOX = api.load_family(api.examples()["box"])
