@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from sailir_core import api
 from sailir_core.api.reducing import Options
 from sailir_core.arithmetic.rational import Rational
 from sailir_core.errors import InputError
@@ -32,17 +31,20 @@ class Request:
         """With the job's masters and scale, if there is a job, for these targets or else for the whole family."""
         if not self.job:
             return self.topology, self.options
-        return api.prepare_job(self.topology, _for_targets(self.job, targets), self.options, watch)
+        from sailir_core.api.jobs import prepare_job  # Most runs have no job, and start sooner without its modules.
+
+        return prepare_job(self.topology, _for_targets(self.job, targets), self.options, watch)
 
     def prepared(self, watch: Watch | None = None) -> tuple[Topology, Sequence[Target], Options]:
         """The arguments of `reduce`."""
         if not self.job:
             return self.topology, self.targets, self.options
-        topology, options = api.prepare_job(self.topology, self.job, self.options, watch)
+        from sailir_core.api.job_masters import masters_lists
+        from sailir_core.api.jobs import prepare_job
+
+        topology, options = prepare_job(self.topology, self.job, self.options, watch)
         if self.job.selects and not self.job.stops_at_masters:
             return topology, self.targets, options
-        from sailir_core.api.job_masters import masters_lists
-
         return topology, merged(masters_lists(topology, self.job, options, watch or Watch())[0].values()), options
 
 
@@ -67,7 +69,7 @@ def read_request(
 
     Sums may hold the `symbols`, those that a list declares, and those that are new in the values `at`.
     """
-    topology = api.without_unit(topology) if keep_scale else topology
+    topology = topology.changed(unit=None) if keep_scale else topology
     with located(symbols[1]):
         topology = with_symbols(topology, symbols[0].replace(",", " ").split())
     for text, source in (lists := [*lists]):

@@ -18,7 +18,8 @@ from sailir_core.family.order import Order
 from sailir_core.family.sectors import sectors
 
 # Costs count episodes in one sector. They agree to about a factor of two with runs of five two-loop families.
-PLANS = 6  # of a weighted order, for each term in the family's identities; the plain order's layers need none
+PLANS = 3  # of a weighted order, for each term in the family's identities
+LAYER_SAVING = 0.5  # for each integral that the plain order solves in a layer, which needs no plan
 TUBE_PLANS = 1 / 16_000  # for the cube of that number, since long plans are found by large eliminations
 WIDTH, TUBE_WIDTH = 2, 16  # episodes for each integral on the path that a weighted order or a tube aims at
 
@@ -90,7 +91,7 @@ def _schedule(family: Family, indices: np.ndarray, replays: float) -> OrderSched
     # In the plain order the rank falls by one with each line lost, and spreads over that line too.
     spreads = [comb(rank + family.size - lines, family.size - s.bit_count()) for s in sectors(family).below(*tops)]
     path = comb(rank + light.bit_count(), rank)
-    choices = [OrderSchedule(replays * sum(spreads) / max(len(spreads), 1))]
+    choices = [OrderSchedule((replays - LAYER_SAVING) * sum(spreads) / max(len(spreads), 1))]
     if light:
         choices.append(OrderSchedule(replays * WIDTH * path + PLANS * terms, light))
     if light.bit_count() == 2:
