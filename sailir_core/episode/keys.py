@@ -124,21 +124,23 @@ def push(heap: np.ndarray, size: int, row: int, rows: np.ndarray, words: int) ->
     """Adds to a heap of `size` entries that has the highest key first.
 
     An entry is a row number and its key's leading word, which settles most comparisons without a visit to the rows.
+    It has four children, which lie side by side in memory.
     """
     heap[size, 0], heap[size, 1] = row, rows[row, words - 1]
-    while size and _precedes(heap, size, size - 1 >> 1, rows, words):
+    while size and _precedes(heap, size, size - 1 >> 2, rows, words):
         for column in range(2):
-            heap[size, column], heap[size - 1 >> 1, column] = heap[size - 1 >> 1, column], heap[size, column]
-        size = size - 1 >> 1
+            heap[size, column], heap[size - 1 >> 2, column] = heap[size - 1 >> 2, column], heap[size, column]
+        size = size - 1 >> 2
 
 
 @lean
 def pop(heap: np.ndarray, size: int, rows: np.ndarray, words: int) -> int:
     """Takes the first row number off such a heap."""
     top, hole = heap[0, 0], 0
-    while 2 * hole + 2 < size:
-        child = 2 * hole + 1
-        child += _precedes(heap, child + 1, child, rows, words)
+    while 4 * hole + 2 < size:
+        child = 4 * hole + 1
+        for other in range(child + 1, min(child + 4, size - 1)):
+            child += (other - child) * _precedes(heap, other, child, rows, words)
         heap[hole, 0], heap[hole, 1], hole = heap[child, 0], heap[child, 1], child
     if hole < size - 1:
         push(heap, hole, heap[size - 1, 0], rows, words)

@@ -22,8 +22,9 @@ DONE, PAUSED, FULL, PROOF_FULL, NO_PLAN, NEW_PATTERN, ACCIDENT, OVERFLOW = range
 # The counters of a frontier. Keys whose dots and rank are not above FLOOR are not lowered.
 ROWS, WAITING, EPISODES, CHILDREN, LAST_PROGRAM, FLOOR = range(6)
 # The columns of `Programs.headers`: where a circuit and its parts are, how good the plan is, the masks of the lines
-# whose excess must be zero and must be positive, and how often it was replayed.
+# whose excess must be zero and must be positive, how often it was replayed, and its last inverses at the two points.
 ADDRESS, OPERATIONS, INVERSION, LENGTH, FIRST_OUTPUT, LAST_OUTPUT, TIER, ACTIONS, ZEROS, POSITIVES, USES = range(11)
+INVERSES, COLUMNS = USES + 1, USES + 3
 # The columns of a log's episodes and children. END counts the children up to the end of that episode.
 (ROW, PROGRAM, END), OUTPUT = range(3), 1
 FIRST_DOTLESS_TIER = sum(tier.dots < 0 for tier in TIERS)
@@ -150,8 +151,12 @@ def _run(table: Programs, number: int, generic: Numbers, user: Numbers) -> int:
         return NO_PLAN
     if not held[pivots, 1]:
         return ACCIDENT
-    held[inversion, 0] = invert(held[pivots, 0], generic.modulus)
-    held[inversion, 1] = invert(held[pivots, 1], user.modulus)
+    for lane, modulus in enumerate((generic.modulus, user.modulus)):
+        # Most plans for dots divide by the same number every time.
+        last = program[INVERSES + lane]
+        if last >= modulus.prime or mul(last, held[pivots, lane], modulus) != modulus.one:
+            program[INVERSES + lane] = invert(held[pivots, lane], modulus)
+        held[inversion, lane] = program[INVERSES + lane]
     _operate(circuit, inversion + 1, program[LENGTH], held, generic, user)
     return DONE
 

@@ -11,7 +11,7 @@ from sailir_core.episode.program import Program, compile_plan
 from sailir_core.episode.sector import Numbers, Sector
 from sailir_core.family.integral import Indices, corner_of, lines_of
 from sailir_core.sweep.book import Book
-from sailir_core.sweep.sector_kernel import ACTIONS, FIRST_OUTPUT, LAST_OUTPUT, TIER, USES, Programs
+from sailir_core.sweep.sector_kernel import ACTIONS, COLUMNS, FIRST_OUTPUT, LAST_OUTPUT, TIER, USES, Programs
 from sailir_core.tape.spill import MappedSpill
 
 PATTERNS = 65521  # families of more than 15 lines fold their index patterns onto this many
@@ -126,7 +126,9 @@ class SectorRules:
             headers.append((*marks, program.tier, program.plan.length))
             start += len(outputs)
         boxes, bits = np.array([program.box for program in new]), 1 << np.arange(self.sector.family.size)
-        added = np.column_stack([headers, (boxes[:, 1] == 0) @ bits, (boxes[:, 0] > 0) @ bits, [0] * len(new)])
+        added = np.column_stack(
+            [headers, (boxes[:, 1] == 0) @ bits, (boxes[:, 0] > 0) @ bits, [[0] * (COLUMNS - USES)] * len(new)]
+        )
         every, longest = np.concatenate([table.headers, added]), max(len(program.circuit.rows) for program in new)
         most = int((every[:, LAST_OUTPUT] - every[:, FIRST_OUTPUT]).max())
         return table._replace(
@@ -144,7 +146,7 @@ class SectorRules:
 def _no_programs(sector: Sector, explored: np.ndarray) -> Programs:
     size, words = sector.family.size, len(sector.layout.needed)
     return Programs(
-        headers=np.empty((0, USES + 1), np.int64),
+        headers=np.empty((0, COLUMNS), np.int64),
         preference=np.empty(0, np.int64),
         boxes=np.empty((0, 2, size), np.int64),
         outputs=np.empty(0, np.int64),
