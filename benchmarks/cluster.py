@@ -1,6 +1,6 @@
 """Two one-core workers against one, on one large target: `python -m benchmarks.cluster [dask] [site] [options]`.
 
-The goal is 1.8. It needs two idle cores. Each run is symbolic, from an empty book, and must give the same bytes.
+It needs two idle cores. Each run is symbolic, from an empty book, and must give the same bytes.
 On a busy machine, `--cpu` makes only the run with two workers, and estimates the ratio from CPU times.
 """
 

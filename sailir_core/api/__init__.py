@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from sailir_core.api.jobs import JobRun as JobRun
     from sailir_core.api.jobs import check_job_files as check_job_files
     from sailir_core.api.jobs import prepare_job as prepare_job
-    from sailir_core.api.jobs import without_unit as without_unit
     from sailir_core.api.jobs import write_job as write_job
     from sailir_core.api.models import check_training as check_training
     from sailir_core.api.models import evaluate as evaluate
@@ -38,6 +37,7 @@ if TYPE_CHECKING:
     from sailir_core.api.reducing import masters as masters
     from sailir_core.api.reducing import nonzero_sectors as nonzero_sectors
     from sailir_core.api.reducing import reduce as reduce
+    from sailir_core.api.reducing import without_unit as without_unit
     from sailir_core.api.remote import RemoteEpisodes as RemoteEpisodes
     from sailir_core.api.remote import RemoteWorkers as RemoteWorkers
     from sailir_core.api.remote import run_episode as run_episode

@@ -7,9 +7,8 @@ from fractions import Fraction
 from functools import cache
 from itertools import product
 
-from sailir_core.api.jobs import without_unit
 from sailir_core.api.letters import Alphabet
-from sailir_core.api.reducing import Options, masters, reduce, values_of
+from sailir_core.api.reducing import Options, masters, reduce, values_of, without_unit
 from sailir_core.arithmetic.collected import Monomial, monomial_in, parts
 from sailir_core.arithmetic.echelon import echelon
 from sailir_core.arithmetic.rational import Field, Rational, Values

@@ -21,7 +21,7 @@ from sailir_core.api.job_masters import (
     without_notes,
 )
 from sailir_core.api.job_points import check_points, points_files, varied
-from sailir_core.api.reducing import Options, fixed_values
+from sailir_core.api.reducing import Options, fixed_values, without_unit
 from sailir_core.arithmetic.rational import Rational
 from sailir_core.errors import InputError
 from sailir_core.family.family import Topology
@@ -44,11 +44,6 @@ MAX_LINES_LISTED = 16  # of a family whose zero sectors are written
 PARTIAL = "The job sets some masters to zero, so the rules hold only the terms of the others."
 
 Files = Iterable[tuple[PurePath, Iterable[str]]]
-
-
-def without_unit(topology: Topology) -> Topology:
-    """The same families, with no invariant set to one."""
-    return topology.changed(unit=None)
 
 
 def prepare_job(topology: Topology, job: Job, options: Options, watch: Watch | None = None) -> tuple[Topology, Options]:

@@ -183,6 +183,11 @@ def run(
         return monitor.run(attempts)
 
 
+def without_unit(topology: Topology) -> Topology:
+    """The same families, with no invariant set to one."""
+    return topology.changed(unit=None)
+
+
 def values_of(topology: Topology, options: Options) -> dict[str, Fraction | Rational]:
     """The user's point, with the symbol that the kinematics replace by one."""
     at, symbols = (

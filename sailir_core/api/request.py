@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from sailir_core.api.reducing import Options
+from sailir_core.api.reducing import Options, without_unit
 from sailir_core.arithmetic.rational import Rational
 from sailir_core.errors import InputError
 from sailir_core.family.family import Topology
@@ -69,7 +69,7 @@ def read_request(
 
     Sums may hold the `symbols`, those that a list declares, and those that are new in the values `at`.
     """
-    topology = topology.changed(unit=None) if keep_scale else topology
+    topology = without_unit(topology) if keep_scale else topology
     with located(symbols[1]):
         topology = with_symbols(topology, symbols[0].replace(",", " ").split())
     for text, source in (lists := [*lists]):

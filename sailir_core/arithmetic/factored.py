@@ -79,12 +79,17 @@ def _names(ring: fmpz_mpoly_ctx) -> tuple[str, ...]:
     return ring.names()
 
 
+def primitive_part(polynomial: fmpz_mpoly) -> tuple[int, fmpz_mpoly]:
+    """The content, with the sign of the leading number, and what is left."""
+    content, rest = polynomial.primitive()
+    return (int(content), rest) if rest.leading_coefficient() > 0 else (-int(content), -rest)
+
+
 def irreducible_factors(polynomial: fmpz_mpoly) -> tuple[int, list[tuple[fmpz_mpoly, int]]]:
     """The content, and the primitive factors with their powers."""
     if polynomial.total_degree() == 1 or _is_irreducible_on_a_line(polynomial):  # as nearly all numerators are
-        content, primitive = polynomial.primitive()
-        sign = 1 if primitive.leading_coefficient() > 0 else -1
-        return sign * int(content), [(primitive * sign, 1)]
+        content, primitive = primitive_part(polynomial)
+        return content, [(primitive, 1)]
     with suppress(OverflowError):  # as python-flint raises while sorting factors that have large coefficients
         content, factors = polynomial.factor()
         return int(content), factors

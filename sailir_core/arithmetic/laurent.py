@@ -9,7 +9,7 @@ from operator import itemgetter
 from flint import fmpz_mpoly
 from flint.utils.flint_exceptions import DomainError
 
-from sailir_core.arithmetic.factored import Factor, Factored, Factors
+from sailir_core.arithmetic.factored import Factor, Factored, Factors, primitive_part
 from sailir_core.arithmetic.rational import Field, Rational
 from sailir_core.arithmetic.series import Series, by_powers
 from sailir_core.arithmetic.substitution import Product, Products
@@ -61,9 +61,7 @@ class LaurentExpander:
 
     def _term(self, polynomial: fmpz_mpoly, sides: list[int], powers: dict[Factor, int]) -> Factored:
         """The product of a polynomial, a numerator and denominator, and powers, in lowest terms."""
-        content, rest = polynomial.primitive()
-        if rest.leading_coefficient() < 0:
-            content, rest = -content, -rest
+        content, rest = primitive_part(polynomial)
         if len(rest) > 1:
             for factor in [factor for factor, power in powers.items() if power < 0]:
                 with suppress(DomainError):
@@ -74,7 +72,7 @@ class LaurentExpander:
             _raise(powers, self._products.factored(rest, True), 1)
             rest = self._products.one
         factors = [*filter(itemgetter(1), powers.items()), *([] if rest.is_one() else [(Factor(rest), 1)])]
-        return Factored(self.field.ring, Fraction(int(content) * sides[0], sides[1]), tuple(factors))
+        return Factored(self.field.ring, Fraction(content * sides[0], sides[1]), tuple(factors))
 
     def _orders(self, factor: Factor) -> tuple[int, Orders]:
         """Its lowest power of the variable, and its terms from there on."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpz_mpoly
 from flint.utils.flint_exceptions import DomainError
 
-from sailir_core.arithmetic.factored import Factor, Factored, irreducible_factors
+from sailir_core.arithmetic.factored import Factor, Factored, irreducible_factors, primitive_part
 from sailir_core.arithmetic.rational import Field, Rational
 
 SHORT = 8  # Numerators of up to this many terms are factored too.
@@ -60,11 +60,10 @@ class Products:
                     while True:
                         rest /= factor.polynomial
                         common[factor] += 1
-        content, rest = rest.primitive()
-        sign = 1 if rest.leading_coefficient() > 0 else -1
+        content, rest = primitive_part(rest)
         factors = [(factor, power) for factor, power in common.items() if power]
-        factors += [] if rest.is_constant() else [(Factor(rest * sign), 1)]
-        return Factored(self.field.ring, Fraction(int(content) * sign, below), tuple(factors))
+        factors += [] if rest.is_constant() else [(Factor(rest), 1)]
+        return Factored(self.field.ring, Fraction(content, below), tuple(factors))
 
 
 class Substitution:

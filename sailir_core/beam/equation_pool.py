@@ -4,13 +4,12 @@ The pool only grows, and all states of the search share it. Keys are those of `e
 residues in Montgomery form. Every seed lies in the sector, and a row holds only the sector's terms from the floor up.
 """
 
-from collections.abc import Callable
-from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from sailir_core.arithmetic.kernels import Kernel, lean
+from sailir_core.arithmetic.kernels import inlined, lean
 from sailir_core.arithmetic.montgomery import Modulus, add
 from sailir_core.episode.keys import byte_at, enter, is_inside, obstructs
 from sailir_core.episode.sector import MIDDLE, Sector
@@ -23,9 +22,6 @@ MOST_IN_A_SEED = 124  # dots or weighted rank, so that the bytes of its terms' k
 DIVERGENCE, BY_LOOP, BY_LEG, LORENTZ = range(4)  # the kinds of identity: dk.k, dk.k', dk.p, and all that follow
 PLENTY = 64  # of holders
 ONES = 0x0101010101010101  # in every byte
-
-# For the small kernels of inner loops. To call one with a pool takes longer than to run it.
-inlined: Callable[[Any], Any] = partial(Kernel, _nrt=False, forceinline=True)
 
 
 def record(*fields: str, wide: tuple[str, ...] = ()) -> np.dtype:

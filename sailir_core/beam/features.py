@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sailir_core.arithmetic.kernels import lean
+from sailir_core.arithmetic.kernels import inlined, lean
 from sailir_core.arithmetic.montgomery import mul
 from sailir_core.beam.equation_pool import (
     BY_LOOP,
@@ -23,7 +23,6 @@ from sailir_core.beam.equation_pool import (
     Stencil,
     count_holders,
     distance_between,
-    inlined,
     is_higher,
     surround,
 )

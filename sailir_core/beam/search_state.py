@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sailir_core.arithmetic.kernels import lean
+from sailir_core.arithmetic.kernels import inlined, lean
 from sailir_core.arithmetic.montgomery import Modulus, add, invert, mul, negate
-from sailir_core.beam.equation_pool import MET, NONE, VALID, EquationPool, inlined, is_higher, record
+from sailir_core.beam.equation_pool import MET, NONE, VALID, EquationPool, is_higher, record
 
 MOVE = record("eliminated", "row")  # a column, and the row that was solved for it
 SUMMAND = record("column", wide=("value",))

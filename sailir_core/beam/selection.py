@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sailir_core.arithmetic.kernels import kernel, lean
-from sailir_core.beam.equation_pool import NONE, inlined
+from sailir_core.arithmetic.kernels import inlined, kernel, lean
+from sailir_core.beam.equation_pool import NONE
 from sailir_core.beam.features import OBSTACLES, SUMMED_DOTS, SUMMED_RANK, TOP_DOTS, TOP_RANK, Views
 from sailir_core.beam.search_space import SearchSpace
 from sailir_core.beam.search_state import States

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 from flint import fmpz, fmpz_mpoly
 
 from sailir_core.arithmetic.collected import Collected, Monomial, collected, parts
-from sailir_core.arithmetic.factored import LONG, Factor, Factored, irreducible_factors
+from sailir_core.arithmetic.factored import LONG, Factor, Factored, irreducible_factors, primitive_part
 from sailir_core.arithmetic.limited import Powers
 from sailir_core.arithmetic.rational import Field, Rational
 from sailir_core.arithmetic.series import Series
@@ -143,9 +143,7 @@ class FactoredReader(RationalReader):
     def atom(self, token: str) -> Rational:
         if not (value := super().atom(token)) or not value.denominator.is_one():
             return value
-        content, primitive = value.numerator.primitive()
-        if primitive.leading_coefficient() < 0:
-            content, primitive = -content, -primitive
+        content, primitive = primitive_part(value.numerator)
         factors = () if primitive.is_one() else ((Factor(primitive), 1),)
         return Factored(self.field.ring, Fraction(int(content)), factors)
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from flint import fmpz_mpoly, fmpz_mpoly_ctx
 
-from sailir_core.arithmetic.factored import LONG, Factor
+from sailir_core.arithmetic.factored import LONG, Factor, primitive_part
 from sailir_core.arithmetic.kernels import kernel
 from sailir_core.arithmetic.lanes import Integers
 from sailir_core.reconstruct.rational_numbers import BASE, BASE_DIGITS, HALF, Lifted
@@ -18,8 +18,8 @@ MAX_BITS = 14_000  # Python refuses to read an integer of more than 4,300 digits
 
 def primitive(ring: fmpz_mpoly_ctx, exponents: Integers, numbers: Sequence[int]) -> tuple[int, Factor]:
     """The content, with the sign of the leading number, and what is left. `exponents` is [symbol, term]."""
-    content, rest = _polynomial(ring, exponents, numbers).primitive()
-    return (int(content), Factor(rest)) if rest.leading_coefficient() > 0 else (-int(content), Factor(-rest))
+    content, rest = primitive_part(_polynomial(ring, exponents, numbers))
+    return content, Factor(rest)
 
 
 def written(ring: fmpz_mpoly_ctx, exponents: Integers, lifted: Lifted, spill: Spill) -> tuple[int, Factor]:
