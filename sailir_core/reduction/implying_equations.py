@@ -5,15 +5,13 @@ from fractions import Fraction
 
 import numpy as np
 
-from sailir_core.arithmetic.rational import Rational
 from sailir_core.errors import InputError
-from sailir_core.family.family import Family, Topology
-from sailir_core.family.integral import Combination, Indices, Integral
+from sailir_core.family.family import Topology
+from sailir_core.family.integral import Combination, Integral
 from sailir_core.family.order import Order
-from sailir_core.reduction.laporta_system import identities_at, seeds_up_to
+from sailir_core.reduction.laporta_system import MARGINS, identities_at, seeds_up_to
 from sailir_core.reduction.linear_equations import Equations, Reduced, random_sum
 
-MARGINS = ((0, 0), (0, 1), (1, 1))  # the dots and rank that seeds may have beyond the targets', in the order tried
 BYTES_PER_TERM = 32
 
 
@@ -50,7 +48,7 @@ def implying(
             if margin == MARGINS[0]:
                 raise InputError("the equations for these targets would not fit in memory")
             break
-        equations = _identities(seeds).extended(given, [*targets, *masters]).substituted(at)
+        equations = identities_at(topology, seeds).extended(given, [*targets, *masters]).substituted(at)
         equations, reduced, standing = solved(equations)
         if all(integral.dots + integral.rank <= low for integral in standing):
             break
@@ -61,17 +59,3 @@ def implying(
         equations, reduced, standing = solved(equations.chosen(reduced.needed).extended(closing))
         assert not standing
     return equations.chosen(reduced.needed), masters
-
-
-def _identities(seeds: Mapping[Family, Sequence[Indices]]) -> Equations:
-    integrals, factors, none = list[Integral](), list[Rational](), np.empty(0, np.int64)
-    lengths, unknowns, entries = [np.zeros(1, np.int64)], [none], [none]
-    for family, own in seeds.items():
-        rows, indices, numbers, more = identities_at(family, own)
-        distinct, places = np.unique(np.ascontiguousarray(indices).view(f"V{family.size}").ravel(), return_inverse=True)
-        lengths.append(np.unique(rows, return_counts=True)[1])
-        unknowns.append(len(integrals) + places)
-        entries.append(len(factors) + numbers)
-        integrals += [Integral(family.name, tuple(i)) for i in distinct.view(np.int8).reshape(-1, family.size).tolist()]
-        factors += more
-    return Equations(integrals, np.cumsum(np.hstack(lengths)), np.hstack(unknowns), np.hstack(entries), factors)

@@ -2,10 +2,41 @@
 
 import heapq
 from collections import defaultdict
+from collections.abc import Callable, Container, Hashable
+from itertools import groupby
 
+import numpy as np
+
+from sailir_core.arithmetic.rational import Point
+from sailir_core.family.integral import Integral
+from sailir_core.reduction.linear_equations import Equations
 from sailir_core.tape.circuit import ONE
 from sailir_core.tape.graph import Graph
 from sailir_core.tape.recorder import Recorder, Row
+
+
+def record_solution(
+    equations: Equations,
+    masters: Container[int],
+    graph: Graph,
+    point: Point,
+    sector_of: Callable[[Integral], Hashable] = lambda integral: (integral.family, integral.sector),
+) -> tuple[list[int], Recorder, dict[int, Row]] | None:
+    """Each unknown's node, and the rules that take them to the `masters`, with the equations' factors as inputs.
+
+    None if the equations relate the masters alone.
+    """
+    nodes, recorder = graph.new_nodes(len(equations.integrals)).tolist(), Recorder(point.prime)
+    loads, rows = [recorder.load(n, factor.at(point)) for n, factor in enumerate(equations.factors)], list[Row]()
+    for terms in equations.rows():
+        rows.append({})
+        for unknown, entry in terms:
+            recorder.add_multiple(rows[-1], ONE, {nodes[unknown]: loads[entry]})
+    unknowns = (unknown for unknown in np.unique(equations.unknowns).tolist() if unknown not in masters)
+    runs = groupby(unknowns, lambda unknown: sector_of(equations.integrals[unknown]))
+    sectors = {nodes[unknown]: number for number, (_, run) in enumerate(runs) for unknown in run}
+    rules = Solver(graph, recorder, sectors).solve(rows)
+    return None if rules is None else (nodes, recorder, rules)
 
 
 class Solver:

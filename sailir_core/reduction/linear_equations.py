@@ -17,8 +17,6 @@ from sailir_core.family.integral import Combination, Integral
 from sailir_core.reduction.special_values import point_text
 from sailir_core.syzygy.transcription import needed_by
 
-Residues = dict[int, int]  # a sum of unknowns
-
 
 class Equations(NamedTuple):
     """Equation e has the terms from starts[e] to starts[e + 1]. To be solved, the integrals must be highest first."""
@@ -63,18 +61,24 @@ class Equations(NamedTuple):
         used, entries = np.unique(self.entries[terms], return_inverse=True)
         return Equations(self.integrals, starts, self.unknowns[terms], entries, [self.factors[n] for n in used])
 
+    def at(self, point: Point, last: Sequence[Mapping[int, int]], before: int = 0, after: int = 0) -> System:
+        """With these last rows, and that many further columns before and after those of the unknowns.
+
+        Raises ZeroDivisionError if a factor has a pole at the point.
+        """
+        modulus = Modulus.of(point.prime)
+        values = modulus.encode(factor.at(point) for factor in self.factors)[self.entries]
+        return System(
+            np.append(self.starts, self.starts[-1] + np.cumsum([*map(len, last)], dtype=np.int64)),
+            before + np.append(self.unknowns, [unknown for row in last for unknown in row]).astype(np.int32),
+            np.append(values, modulus.encode(value for row in last for value in row.values())),
+            before + len(self.integrals) + after,
+        )
+
     def reduce(self, sums: Sequence[Mapping[int, int]], point: Point) -> "Reduced":
-        """Raises ZeroDivisionError if a factor has a pole at the point."""
         modulus, count, first = Modulus.of(point.prime), len(self.starts) - 1, len(sums)
         # Each sum is a last row, which leads a first column of its own. Its tail is then what is left of it.
-        rows = [{number - first: 1, **terms} for number, terms in enumerate(sums)]
-        values = modulus.encode(factor.at(point) for factor in self.factors)[self.entries]
-        system = System(
-            np.append(self.starts, self.starts[-1] + np.cumsum([*map(len, rows)], dtype=np.int64)),
-            (first + np.append(self.unknowns, [unknown for row in rows for unknown in row])).astype(np.int32),
-            np.append(values, modulus.encode(value for row in rows for value in row.values())),
-            first + len(self.integrals),
-        )
+        system = self.at(point, [{number - first: 1, **terms} for number, terms in enumerate(sums)], before=first)
         # As in Laporta's method, the lowest equations go first, and among those the shortest.
         highest = np.minimum.reduceat(self.unknowns, self.starts[:-1]) if count else self.unknowns
         turns = np.append(np.lexsort((np.diff(self.starts), -highest)), np.arange(count, count + first))
@@ -92,12 +96,12 @@ class Equations(NamedTuple):
 
 
 class Reduced(NamedTuple):
-    sums: list[Residues]  # of the unknowns that no equation is solved for
+    sums: list[dict[int, int]]  # of the unknowns that no equation is solved for
     solved: np.ndarray  # [unknown]: whether one is
     needed: Integers  # independent equations that imply those sums, lowest first
 
 
-def random_sum(unknowns: Iterable[int], point: Point) -> Residues:
+def random_sum(unknowns: Iterable[int], point: Point) -> dict[int, int]:
     """It needs every equation and every master that one of its terms needs."""
     chance = random.Random(point.prime)
     return {unknown: chance.randrange(1, point.prime) for unknown in unknowns}

@@ -1,13 +1,14 @@
 """A whole problem as one tape: the sweeps of its families, its sums, and its change of basis."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from sailir_core import machine
 from sailir_core.arithmetic.lanes import Integers
-from sailir_core.arithmetic.rational import Point
+from sailir_core.arithmetic.rational import Field, Point, Rational
 from sailir_core.basis.relations import BasisChange, Master, Relation, name_of
 from sailir_core.family.integral import Integral, Target
 from sailir_core.reduction.laporta_tape import laporta_rules
@@ -15,6 +16,7 @@ from sailir_core.reduction.problem import Problem
 from sailir_core.sweep.passes import Record
 from sailir_core.sweep.recording import Recording
 from sailir_core.tape.black_box import Quotients, values_at
+from sailir_core.tape.graph import Graph
 from sailir_core.tape.recorder import Recorder, Row
 from sailir_core.tape.replay import Replay
 from sailir_core.tape.tape import Tape
@@ -23,6 +25,9 @@ from sailir_core.tape.tape import Tape
 STEPS_PER_TERM = 256_000
 # Below the first share, looking costs less than the recording did. Past the second, that tape would be no quicker.
 TERMS_PER_STEP = 1 / 24, 1 / 4
+NO_ENTRIES = np.empty((2, 0), np.int64)
+
+T = TypeVar("T")
 
 
 class LabelledTape(NamedTuple):
@@ -39,18 +44,35 @@ def problem_tape(problem: Problem, point: Point, points: int) -> LabelledTape:
     machine.return_memory()
     most_terms = int(recording.steps * np.clip(points / STEPS_PER_TERM, *TERMS_PER_STEP))
     if shorter := laporta_rules(problem, recording, roots, relations, most_terms):
-        (recording, recorder, rules, masters), entries = shorter, np.empty((2, 0), np.int64)
+        (recording, recorder, rules, masters), entries = shorter, NO_ENTRIES
         roots = recording.add_sums(problem.sums)
     else:
         entries, rules, masters = _change_of_basis(problem, recording, recorder, relations)
-    graph, field = recording.graph, problem.topology.kinematics.field
-    elimination, outputs, block = recorder.finish(rules, len(recording.functions))
+    field = problem.topology.kinematics.field
+    tape, keys = tape_of(field, recording.functions, recording.graph, recorder, rules, roots, masters, entries)
+    return LabelledTape(tape, keys, values_at(tape.box, field.symbols, point))
+
+
+def tape_of(
+    field: Field,
+    functions: Sequence[Rational],
+    graph: Graph,
+    recorder: Recorder,
+    rules: Mapping[int, Row],
+    roots: Integers,
+    masters: Mapping[int, T],
+    entries: Integers = NO_ENTRIES,
+) -> tuple[Tape, list[tuple[int, T]]]:
+    """With a recorded solve's `rules` below the graph, and `masters` by node.
+
+    For each of the tape's coefficients it also gives the root's position and the master.
+    """
+    elimination, outputs, block = recorder.finish(rules, len(functions))
     solved, leaves = list(graph.stored([block])), np.array([*masters], np.int64)
     rows, columns = replace(graph, blocks=solved + graph.blocks).below(roots, leaves)
     pairs = np.array([roots[rows], leaves[columns]])
-    tape = Tape(field, recording.functions, graph, entries, elimination, outputs, solved, pairs)
     keys = [(row, masters[leaf]) for row, leaf in zip(rows.tolist(), leaves[columns].tolist(), strict=True)]
-    return LabelledTape(tape, keys, values_at(tape.box, field.symbols, point))
+    return Tape(field, functions, graph, entries, elimination, outputs, solved, pairs), keys
 
 
 def _change_of_basis(

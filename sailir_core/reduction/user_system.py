@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -16,13 +15,12 @@ from sailir_core.family.integral import Integral, Sum, Target
 from sailir_core.reconstruct.functions import rational_functions
 from sailir_core.reconstruct.sampling import Sampler
 from sailir_core.reduction.confirmation import CHECK_BITS, persistently
-from sailir_core.reduction.laporta_solver import Solver
-from sailir_core.reduction.linear_equations import Equations, Residues, random_sum
+from sailir_core.reduction.laporta_solver import record_solution
+from sailir_core.reduction.linear_equations import Equations, random_sum
+from sailir_core.reduction.problem_tape import tape_of
 from sailir_core.sweep.monitor import Monitor
 from sailir_core.tape.black_box import Composed, Quotients, values_at
-from sailir_core.tape.circuit import ONE
 from sailir_core.tape.graph import Graph
-from sailir_core.tape.recorder import Recorder, Row
 from sailir_core.tape.remote_executor import Workers
 from sailir_core.tape.tape import Tape
 
@@ -137,32 +135,17 @@ class SystemProblem:
 
     def _tape(self, point: Point, memory: int) -> tuple[Tape, list[tuple[int, int]]]:
         """With the target's position and the master, for each of its coefficients."""
-        equations, graph, recorder = self._needed, Graph(memory, self.monitor.check), Recorder(point.prime)
-        nodes, rows = graph.new_nodes(len(equations.integrals)), list[Row]()
-        loads = [recorder.load(number, factor.at(point)) for number, factor in enumerate(equations.factors)]
-        first, masters = int(nodes[0]), set(self.masters)
-        for terms in equations.rows():
-            rows.append({})
-            for unknown, entry in terms:
-                if loads[entry]:
-                    recorder.add_multiple(rows[-1], ONE, {first + unknown: loads[entry]})
-        unknowns = (unknown for unknown in np.unique(equations.unknowns).tolist() if unknown not in masters)
-        runs = groupby(unknowns, lambda unknown: _sector(equations.integrals[unknown]))
-        sectors = {first + unknown: number for number, (_, run) in enumerate(runs) for unknown in run}
-        if (rules := Solver(graph, recorder, sectors).solve(rows)) is None:
+        field, graph = self.kinematics.field, Graph(memory, self.monitor.check)
+        if not (recorded := record_solution(self._needed, {*self.masters}, graph, point, _sector)):
             raise Unlucky
-        elimination, outputs, block = recorder.finish(rules, len(equations.factors))
-        solved, roots, leaves = list(graph.stored([block])), nodes[self.roots], nodes[self.masters]
-        targets, columns = replace(graph, blocks=solved).below(roots, leaves)
-        pairs, none = np.array([roots[targets], leaves[columns]]), np.empty((2, 0), np.int64)
-        functions = equations.factors or [self.kinematics.field(1)]
-        tape = Tape(self.kinematics.field, functions, graph, none, elimination, outputs, solved, pairs)
-        return tape, [(target, self.masters[c]) for target, c in zip(targets.tolist(), columns.tolist(), strict=True)]
+        nodes, recorder, rules = recorded
+        roots, masters = np.array([nodes[root] for root in self.roots], np.int64), {nodes[m]: m for m in self.masters}
+        return tape_of(field, self._needed.factors or [field(1)], graph, recorder, rules, roots, masters)
 
     def _confirm(self, keys: list[tuple[int, int]], values: list[int], witness: Point) -> None:
         """The tape must agree with all the equations, solved anew at another prime and point."""
         self.monitor.report("confirm", 0, len(keys))
-        weights, total, arithmetic = random_sum(self.roots, witness), Residues(), Modular(witness.prime)
+        weights, total, arithmetic = random_sum(self.roots, witness), dict[int, int](), Modular(witness.prime)
         for (target, master), value in zip(keys, values, strict=True):
             if value:
                 arithmetic.add_multiple(total, weights[self.roots[target]], {master: value})
