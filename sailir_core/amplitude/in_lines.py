@@ -9,8 +9,8 @@ from operator import add
 import numpy as np
 from flint import fmpz_mpoly, fmpz_mpoly_ctx
 
-from sailir_core.amplitude.integrands import Powers, Products
-from sailir_core.amplitude.placing import Place
+from sailir_core.amplitude.integrands import LinePowers, LoopProducts
+from sailir_core.amplitude.placing import Placement
 from sailir_core.amplitude.propagators import Propagator
 from sailir_core.arithmetic.pairwise import in_pairs
 from sailir_core.arithmetic.rational import Rational
@@ -26,7 +26,7 @@ MAX_TERMS = 20_000_000  # that one product of scalar products may become
 class InLines:
     """For the diagrams that have one place."""
 
-    def __init__(self, products: Products, place: Place) -> None:
+    def __init__(self, products: LoopProducts, place: Placement) -> None:
         self.products, self.family = products, place.family
         gram, below = _gram(products, place.family)
         scale = lcm(*(x.denominator for x in place.momenta.flat))
@@ -52,10 +52,10 @@ class InLines:
     def _terms(self, powers: tuple[int, ...]) -> int:
         return prod(comb(int(n) + len(each), len(each)) for n, each in zip(powers, self._above, strict=False))
 
-    def vanishes(self, powers: Powers) -> bool:
+    def vanishes(self, powers: LinePowers) -> bool:
         return sectors(self.family).vanishes(sum(1 << self._line(each)[0] for each in powers))
 
-    def propagators(self, powers: Powers, factor: Rational) -> tuple[fmpz_mpoly, fmpz_mpoly]:
+    def propagators(self, powers: LinePowers, factor: Rational) -> tuple[fmpz_mpoly, fmpz_mpoly]:
         """The numerator and denominator of their product with the factor."""
         factor = self.products.field.of(factor)
         above, below = factor.numerator, factor.denominator
@@ -71,7 +71,7 @@ class InLines:
         return powers.index(1), line
 
 
-def _gram(products: Products, family: Family) -> tuple[np.ndarray, fmpz_mpoly]:
+def _gram(products: LoopProducts, family: Family) -> tuple[np.ndarray, fmpz_mpoly]:
     """The scalar products of the family's momenta, over one denominator."""
     variables, size = [*products.of_pair.values(), products.field(1)], len(family.momenta)
     values = {
@@ -88,7 +88,7 @@ def _gram(products: Products, family: Family) -> tuple[np.ndarray, fmpz_mpoly]:
 class Total:
     """A sum of quotients in one family's lines. Only those whose denominators differ by a monomial are added early."""
 
-    def __init__(self, products: Products, family: Family) -> None:
+    def __init__(self, products: LoopProducts, family: Family) -> None:
         self.products, self.family = products, family
         self._quotients = defaultdict[str, list[Rational]](list)
         self._denominators: dict[str, fmpz_mpoly] = {}

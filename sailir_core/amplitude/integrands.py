@@ -12,10 +12,10 @@ from sailir_core.amplitude.propagators import Loops, Propagator
 from sailir_core.arithmetic.rational import Field, Rational
 from sailir_core.family.family import Line
 
-Powers = dict[Propagator, int]  # all are positive
+LinePowers = dict[Propagator, int]  # all are positive
 
 
-class Products:
+class LoopProducts:
     """Functions of the scalar products that hold a loop momentum, and after them of the coefficients' symbols."""
 
     def __init__(self, loops: Loops, scalars: Field) -> None:
@@ -41,21 +41,21 @@ class Products:
         return {tuple(map(int, powers)): self.scalars.ring.from_dict(part) for powers, part in parts.items()}
 
 
-class Term(NamedTuple):
+class IntegrandTerm(NamedTuple):
     """The denominator holds no loop momentum. It is not cancelled, which in so many variables would be slow."""
 
     numerator: fmpz_mpoly
     denominator: fmpz_mpoly
-    powers: Powers
+    powers: LinePowers
 
 
 class Amplitude(NamedTuple):
     name: str
-    products: Products
-    terms: Sequence[Term]
+    products: LoopProducts
+    terms: Sequence[IntegrandTerm]
 
 
-def cancelled(term: Term, products: Products) -> Term | None:
+def cancelled(term: IntegrandTerm, products: LoopProducts) -> IntegrandTerm | None:
     """Without the propagators that divide its numerator. None if that removes a cut."""
     if len({*map(products.up_to_sign, term.powers)}) < len(term.powers):
         return term  # They pinch, and which of them went would change the result.
@@ -71,4 +71,4 @@ def cancelled(term: Term, products: Products) -> Term | None:
             powers[propagator] = power
         elif propagator.cut:
             return None
-    return Term(above, below, powers)
+    return IntegrandTerm(above, below, powers)

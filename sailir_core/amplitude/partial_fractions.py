@@ -3,7 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
-from sailir_core.amplitude.integrands import Powers
+from sailir_core.amplitude.integrands import LinePowers
 from sailir_core.amplitude.propagators import Loops, Propagator
 from sailir_core.arithmetic.echelon import echelon
 from sailir_core.arithmetic.limited import LimitedArithmetic
@@ -25,13 +25,13 @@ class PartialFractions:
         self.loops, self.arithmetic = loops, arithmetic
         self._one, self._split = cache(self._first_relation), cache(self._fractions)
 
-    def __call__(self, powers: Powers) -> list[tuple[Powers, Rational]]:
+    def __call__(self, powers: LinePowers) -> list[tuple[LinePowers, Rational]]:
         """Those that lack a cut line are left out."""
         if not self._one(frozenset(powers)):
             return [(powers, self.loops.kinematics.field(1))]
         return self._split(frozenset(powers.items()))
 
-    def _fractions(self, start: frozenset[tuple[Propagator, int]]) -> list[tuple[Powers, Rational]]:
+    def _fractions(self, start: frozenset[tuple[Propagator, int]]) -> list[tuple[LinePowers, Rational]]:
         """The same lines always meet the same relation, which therefore removes one of them in the end."""
         waiting, done, count = {start: self.loops.kinematics.field(1)}, dict[frozenset, Rational](), 0
         while waiting:

@@ -27,19 +27,21 @@ MAX_RENAMINGS = 24  # tried for two sectors
 Diagram = tuple[Propagator, ...]  # sorted
 
 
-class Place(NamedTuple):
+class Placement(NamedTuple):
     family: Family
     momenta: np.ndarray  # [old, new]: each momentum of the diagram as a sum of the family's
 
 
-def placed(diagrams: Iterable[Diagram], loops: Loops, given: Sequence[Family]) -> dict[Diagram, Place]:
+def placed(diagrams: Iterable[Diagram], loops: Loops, given: Sequence[Family]) -> dict[Diagram, Placement]:
     """The scaleless ones are left out, unless they lie within others. New families have no name yet."""
     within = _largest_around(sorted(diagrams, key=lambda diagram: (-len(diagram), diagram)))
     placing = Placing(loops, dict.fromkeys(within.values()))
     places = placing.onto_given(given)
     classes = placing.classes()
     tops = placing.onto_new(dict.fromkeys(top for top, _ in classes.values()))
-    places |= {each: Place(tops[top].family, momenta @ tops[top].momenta) for each, (top, momenta) in classes.items()}
+    places |= {
+        each: Placement(tops[top].family, momenta @ tops[top].momenta) for each, (top, momenta) in classes.items()
+    }
     return {diagram: places[largest] for diagram, largest in within.items() if largest in places}
 
 
@@ -65,9 +67,9 @@ class Placing:
         self._own = {diagram: each for diagram, each in own.items() if not sectors(each).vanishes(each.top_sectors[0])}
         self._waiting = dict.fromkeys(self._own)
 
-    def onto_given(self, given: Sequence[Family]) -> dict[Diagram, Place]:
+    def onto_given(self, given: Sequence[Family]) -> dict[Diagram, Placement]:
         """Into their top sectors if possible, and else onto any of their lines."""
-        places: dict[Diagram, Place] = {}
+        places: dict[Diagram, Placement] = {}
         if dropping := next((family.name for family in given if sectors(family).dropped), None):
             raise InputError(f"a shift could move integrals into the zero_sectors of {dropping}; add those afterwards")
         listed = [(family, top) for family in given for top in family.top_sectors]
@@ -75,7 +77,7 @@ class Placing:
             lines = [self.loops.scaled(line, bool(family.cut >> n & 1))[1] for n, line in enumerate(family.lines)]
             scaled = replace(family, lines=tuple(each.line for each in lines))
             present = [each for n, each in enumerate(lines) if (top | family.cut) >> n & 1]
-            places |= {each: Place(family, momenta) for each, momenta in self._take(scaled, top, present).items()}
+            places |= {each: Placement(family, momenta) for each, momenta in self._take(scaled, top, present).items()}
         return places
 
     def classes(self) -> dict[Diagram, tuple[Diagram, np.ndarray]]:
@@ -88,8 +90,8 @@ class Placing:
             found |= {each: (first, momenta) for each, momenta in taken.items()}
         return found
 
-    def onto_new(self, diagrams: Iterable[Diagram]) -> dict[Diagram, Place]:
-        places, self._waiting = dict[Diagram, Place](), dict.fromkeys(diagrams)
+    def onto_new(self, diagrams: Iterable[Diagram]) -> dict[Diagram, Placement]:
+        places, self._waiting = dict[Diagram, Placement](), dict.fromkeys(diagrams)
         while first := next(iter(self._waiting), None):
             del self._waiting[first]
             lines, added, taken = list[Propagator](), [*first], {first: self.loops.unshifted}
@@ -97,7 +99,7 @@ class Placing:
                 family = self.loops.family_of(lines := sorted(lines + added), complete=True)
                 taken |= self._take(family, top := family.top_sectors[0], lines)
                 added = self._further_lines(family, top, lines)
-            places |= {each: Place(family, momenta) for each, momenta in taken.items()}
+            places |= {each: Placement(family, momenta) for each, momenta in taken.items()}
         return places
 
     def _take(self, family: Family, top: int, lines: Sequence[Propagator]) -> dict[Diagram, np.ndarray]:

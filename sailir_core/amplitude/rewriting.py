@@ -7,17 +7,17 @@ from itertools import count
 from flint import fmpz_mpoly
 
 from sailir_core.amplitude.in_lines import InLines, Total
-from sailir_core.amplitude.integrands import Amplitude, Powers, Products, Term, cancelled
+from sailir_core.amplitude.integrands import Amplitude, IntegrandTerm, LinePowers, LoopProducts, cancelled
 from sailir_core.amplitude.partial_fractions import PartialFractions
-from sailir_core.amplitude.placing import Diagram, Place, placed
+from sailir_core.amplitude.placing import Diagram, Placement, placed
 from sailir_core.arithmetic.limited import LimitedArithmetic
 from sailir_core.arithmetic.rational import Rational
 from sailir_core.errors import InputError
 from sailir_core.family.family import Family
 from sailir_core.family.integral import Indices, Integral, Sum, sector_of
 
-Split = tuple[Term, list[tuple[Diagram, Powers, Rational]]]  # a term, and the partial fractions of its propagators
-Terms = dict[Family, dict[Indices, Rational]]
+Split = tuple[IntegrandTerm, list[tuple[Diagram, LinePowers, Rational]]]  # a term, and its partial fractions
+ByFamily = dict[Family, dict[Indices, Rational]]
 
 
 def rewritten(
@@ -31,7 +31,7 @@ def rewritten(
 
     If the loop momenta were `guessed`, a mistyped leg could make all terms scaleless, so that is refused.
     """
-    terms: dict[str, Terms] = {}
+    terms: dict[str, ByFamily] = {}
     for products in dict.fromkeys(amplitude.products for amplitude in amplitudes):
         own = [amplitude for amplitude in amplitudes if amplitude.products is products]
         fitting = [family for family in [*given, *_used(terms)] if len(family.loops) == len(products.loops.names)]
@@ -57,7 +57,7 @@ def rewritten(
 
 def _of_equal_loops(
     amplitudes: Sequence[Amplitude], given: Sequence[Family], arithmetic: LimitedArithmetic
-) -> dict[str, Terms]:
+) -> dict[str, ByFamily]:
     products = amplitudes[0].products
     fractions = PartialFractions(products.loops, arithmetic)
     splits = {amplitude.name: [*_split(amplitude, fractions)] for amplitude in amplitudes}
@@ -68,7 +68,7 @@ def _of_equal_loops(
     return {name: _in_families(own, products, by_diagram) for name, own in splits.items()}
 
 
-def _key(place: Place) -> tuple[object, ...]:
+def _key(place: Placement) -> tuple[object, ...]:
     return place.family, *place.momenta.flat
 
 
@@ -78,7 +78,7 @@ def _split(amplitude: Amplitude, fractions: PartialFractions) -> Iterator[Split]
             yield term, [(tuple(sorted(powers)), powers, factor) for powers, factor in fractions(term.powers)]
 
 
-def _in_families(splits: Sequence[Split], products: Products, by_diagram: dict[Diagram, InLines]) -> Terms:
+def _in_families(splits: Sequence[Split], products: LoopProducts, by_diagram: dict[Diagram, InLines]) -> ByFamily:
     totals: dict[Family, Total] = {}
     for term, pieces in splits:
         numerators: dict[InLines, tuple[fmpz_mpoly, fmpz_mpoly]] = {}
@@ -94,7 +94,7 @@ def _in_families(splits: Sequence[Split], products: Products, by_diagram: dict[D
     return {family: dict(total.coefficients()) for family, total in totals.items()}
 
 
-def _used(terms: dict[str, Terms]) -> dict[Family, set[int]]:
+def _used(terms: dict[str, ByFamily]) -> dict[Family, set[int]]:
     """The sectors that have integrals."""
     used: dict[Family, set[int]] = {}
     for own in terms.values():
@@ -110,7 +110,7 @@ def _tops(masks: Collection[int]) -> tuple[int, ...]:
     return tuple(tops)
 
 
-def _integrals(terms: Terms, families: dict[Family, Family]) -> Iterator[tuple[Integral, Rational]]:
+def _integrals(terms: ByFamily, families: dict[Family, Family]) -> Iterator[tuple[Integral, Rational]]:
     for own, family in families.items():
         for indices, coefficient in sorted(terms.get(own, {}).items(), reverse=True):
             yield Integral(family.name, indices), coefficient

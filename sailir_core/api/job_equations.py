@@ -20,7 +20,7 @@ from sailir_core.formats.integral_ordering import AMPLITUDE, Ordering
 from sailir_core.formats.job import Job
 from sailir_core.formats.output_file import set_aside
 from sailir_core.formats.system_files import BASIS, basis_heading
-from sailir_core.formats.weights import Weights
+from sailir_core.formats.weights import WeightNotation
 from sailir_core.reduction.implying_equations import implying
 from sailir_core.reduction.user_system import WEIGHTS, UserSystem
 from sailir_core.sweep.events import Watch
@@ -34,7 +34,7 @@ def equation_files(job: Job, topology: Topology, options: Options, watch: Watch,
     """One for each sector, and beside them the masters that they lead to."""
     assert job.results
     ordering, options = Ordering(topology, job.ordering), replace(options, prime=None)
-    weights, key = Weights(ordering, job.preferred), cache(ordering.system_key)
+    weights, key = WeightNotation(ordering, job.preferred), cache(ordering.system_key)
     files = defaultdict[tuple[str, int], list[list[tuple[Integral, Rational]]]](list)
     equations, basis = _equations(job, topology, options, watch, masters)
     for terms in equations:
@@ -95,7 +95,7 @@ def _equations(
 def amplitude_files(job: Job, topology: Topology, options: Options) -> Files:
     if not job.amplitudes or not job.results:
         return
-    weights, folder = Weights(Ordering(topology, job.ordering), job.preferred), job.results.with_name(EQUATIONS)
+    weights, folder = WeightNotation(Ordering(topology, job.ordering), job.preferred), job.results.with_name(EQUATIONS)
     at, index = fixed_values(topology, replace(options, prime=None)), []
     for number, (file, block, amplitude) in enumerate(job.amplitudes, 1):
         label, alive = weights.of_amplitude(number), outside_zero_sectors(topology, amplitude)

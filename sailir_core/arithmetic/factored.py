@@ -28,7 +28,7 @@ class Factor:
         return str(self._polynomial).replace(" ", "")
 
 
-Factors = tuple[tuple[Factor, int], ...]
+FactorPowers = tuple[tuple[Factor, int], ...]
 
 
 class Factored(Rational):
@@ -40,7 +40,7 @@ class Factored(Rational):
 
     text = ""  # once it has been written, if that is short; equal coefficients of a result are one object
 
-    def __init__(self, ring: fmpz_mpoly_ctx, constant: Fraction, factors: Factors) -> None:
+    def __init__(self, ring: fmpz_mpoly_ctx, constant: Fraction, factors: FactorPowers) -> None:
         self.ring, self.constant, self.factors = ring, constant, factors
 
     @cached_property

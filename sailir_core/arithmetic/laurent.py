@@ -9,7 +9,7 @@ from operator import itemgetter
 from flint import fmpz_mpoly
 from flint.utils.flint_exceptions import DomainError
 
-from sailir_core.arithmetic.factored import Factor, Factored, Factors, primitive_part
+from sailir_core.arithmetic.factored import Factor, Factored, FactorPowers, primitive_part
 from sailir_core.arithmetic.rational import Field, Rational
 from sailir_core.arithmetic.series import Series, by_powers
 from sailir_core.arithmetic.substitution import Product, Products
@@ -79,7 +79,7 @@ class LaurentExpander:
         found = by_powers(factor.polynomial, self.variable)
         return min(found), [found.get(n, self._products.one * 0) for n in range(min(found), max(found) + 1)]
 
-    def _inverted(self, factors: Factors, count: int) -> tuple[fmpz_mpoly, Orders]:
+    def _inverted(self, factors: FactorPowers, count: int) -> tuple[fmpz_mpoly, Orders]:
         """The product u of the factors' first terms; and their powers over those terms, with u times the variable
         in its place, which makes every term a polynomial.
         """

@@ -36,7 +36,7 @@ class Verdict(NamedTuple):
         return self.valid
 
 
-class Residues(Reader[int]):
+class ResidueReader(Reader[int]):
     limited = False  # Residues do not grow, and a result may be longer than anything a person types.
 
     def __init__(self, values: dict[str, int], prime: int) -> None:
@@ -60,12 +60,12 @@ class Residues(Reader[int]):
         return pow(a, -1, self.prime)
 
 
-class Quotients(Reader[Quotient]):
+class QuotientReader(Reader[Quotient]):
     """Functions of one symbol, with residues for the others."""
 
     limited = False
 
-    def __init__(self, residues: Residues, variable: str) -> None:
+    def __init__(self, residues: ResidueReader, variable: str) -> None:
         self.residues, self.variable, self.tokens = residues, variable, residues.tokens
         self.one = nmod_poly([1], residues.prime)
 
@@ -100,9 +100,9 @@ def _tokens(names: Iterable[str]) -> re.Pattern[str]:
     return tokens("|".join([*(re.escape(name) for name in names if name.startswith("sqrt(")), NAME]))
 
 
-def _placed(header: dict[str, Any], free: dict[str, int], prime: int) -> Residues | None:
+def _placed(header: dict[str, Any], free: dict[str, int], prime: int) -> ResidueReader | None:
     """With the result's values, and with its square roots if they all exist here."""
-    at, further, found = header["at"], header.get("further", []), Residues(dict(free), prime)
+    at, further, found = header["at"], header.get("further", []), ResidueReader(dict(free), prime)
     own = {name: text for name, text in at.items() if name in header["symbols"]}
     held = {name for text in own.values() for name in re.findall(NAME, text)}
     if held & at.keys():
@@ -152,7 +152,7 @@ class Proof:
             raise Invalid("a square root does not exist modulo its prime")
         self.values, self.value = here.values, here.evaluate
         if series := header.get("series"):
-            self.claims = [*_exact(self.claims, Quotients(here, series["symbol"]), series["order"])]
+            self.claims = [*_exact(self.claims, QuotientReader(here, series["symbol"]), series["order"])]
         self.rounds = 1 if len(self.claims) < 2 else -(-SURE_BITS // (self.prime.bit_length() - 1))
         self._generic, self.ledgers, null = generic.evaluate, {}, header.get("null_vectors", [])
         for vector, row in product(null, header["gram"]):
@@ -205,7 +205,7 @@ class Proof:
             raise Invalid(f"the identities do not add up to the claims: {left:,} integrals are left over")
 
 
-def _exact(claims: list[dict[str, Any]], functions: Quotients, order: int) -> Iterator[dict[str, Any]]:
+def _exact(claims: list[dict[str, Any]], functions: QuotientReader, order: int) -> Iterator[dict[str, Any]]:
     """A series is proved by way of the exact coefficient, which it must agree with."""
     for claim in claims:
         series, exact = claim["terms"], claim["exact"]

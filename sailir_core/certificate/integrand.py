@@ -9,7 +9,7 @@ from flint import nmod_mat
 
 # A term (up, down, c) is c * seed[up] * I[seed, with index `up` raised and index `down` lowered].
 # The number of lines stands for "none": as `up` it gives the factor one, and neither shifts anything.
-Term = tuple[int, int, int]
+ResidueTerm = tuple[int, int, int]
 
 
 class Integrand:
@@ -62,13 +62,13 @@ class Integrand:
         legs, gram = nmod_mat([row[loops:] for row in momenta[loops:]], prime), nmod_mat(self.gram, prime)
         return not any(any(row[:loops]) for row in momenta[loops:]) and legs * gram * legs.transpose() == gram
 
-    def identities(self) -> list[list[Term]]:
+    def identities(self) -> list[list[ResidueTerm]]:
         """d/dk.q for each loop momentum k and each momentum q, a Lorentz identity for every two legs, then k.n
         for each null vector n and each k.
         """
         in_lines = self.in_lines
 
-        def acting(shifts: list[tuple[int, int, int]]) -> list[Term]:
+        def acting(shifts: list[tuple[int, int, int]]) -> list[ResidueTerm]:
             """The change of the integrand when each momentum `by` gains `factor` times momentum `along`."""
             terms = []
             for up, weights in enumerate(self.products):

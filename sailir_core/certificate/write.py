@@ -30,7 +30,7 @@ from sailir_core.sweep.reduce_sums import lanes_of
 from sailir_core.sweep.session import TAPE_REPLAYS, Session
 from sailir_core.sweep.sweep import Sweep
 
-Step = list[Any]
+ProofStep = list[Any]
 MAX_HELD = 100_000  # actions that are gathered by their seeds before they are written
 
 
@@ -102,7 +102,7 @@ class Prover:
         self.point = Point(proof.values, proof.prime)
         self.dropped: set[tuple[str, int]] = set()
 
-    def round(self, relations: list[Relation]) -> Iterator[Step]:
+    def round(self, relations: list[Relation]) -> Iterator[ProofStep]:
         self.proof.open_round()
         for some in ([], relations, []):  # The first sweep leaves masters, the second zero sectors.
             for family, met in by_family(places(self.topology, self._left())).items():
@@ -112,7 +112,7 @@ class Prover:
         self.proof.close_round()
         yield ["end"]
 
-    def _taken(self, steps: Iterable[Step]) -> Iterator[Step]:
+    def _taken(self, steps: Iterable[ProofStep]) -> Iterator[ProofStep]:
         for step in steps:
             self.proof.take(step)
             yield step
@@ -121,7 +121,7 @@ class Prover:
         field, ledgers = self.topology.kinematics.field, self.proof.ledgers.items()
         return {Integral(name, own.indices(key)): field(own.terms[key]) for name, own in ledgers for key in own.left()}
 
-    def _sweep(self, left: Combination, relations: list[Relation]) -> Iterator[Step]:
+    def _sweep(self, left: Combination, relations: list[Relation]) -> Iterator[ProofStep]:
         """Lowers what is left, plus the multiples of the relations that cancel its masters.
 
         What a sum leaves depends on its rules, up to those relations. So one sweep finds the multiples and the rules.
@@ -142,7 +142,7 @@ class Prover:
                 weights = modulus.decode(lanes[some, shares != 0].astype(object) @ shares[shares != 0])
                 yield from self._taken(self._steps(family, made, zip(rows[some].tolist(), weights, strict=True)))
 
-    def _steps(self, family: Family, made: Pass, weights: Iterable[tuple[list[int], int]]) -> Iterable[Step]:
+    def _steps(self, family: Family, made: Pass, weights: Iterable[tuple[list[int], int]]) -> Iterable[ProofStep]:
         """From the weight of each integral that is mapped, or of each action."""
         pairs = [(row, weight) for row, weight in weights if weight]
         if made.method == Method.SYMMETRY and (symmetry := self.session.symmetries.onto(family, made.sector)):
@@ -152,7 +152,7 @@ class Prover:
             held[tuple(seed)].append((identity, weight))
         return (["identities", family.name, seed, own] for seed, own in held.items())
 
-    def _zeros(self, family: Family, met: set[int]) -> Iterator[Step]:
+    def _zeros(self, family: Family, met: set[int]) -> Iterator[ProofStep]:
         polynomial = sectors(family)
         for sector in sorted(met):
             if polynomial.vanishes(sector) and (family.name, sector) not in self.dropped:
@@ -165,7 +165,7 @@ class Prover:
                 yield step
 
 
-def _relation_steps(relation: Relation, weight: int, prime: int) -> Iterator[Step]:
+def _relation_steps(relation: Relation, weight: int, prime: int) -> Iterator[ProofStep]:
     source, symmetry = next(iter(relation.terms)), relation.symmetry
     if isinstance(symmetry, MomentumMap):
         yield _map_step(symmetry, [[source.indices, weight]])
@@ -177,7 +177,7 @@ def _relation_steps(relation: Relation, weight: int, prime: int) -> Iterator[Ste
         yield ["identities", seed.family, list(seed.indices), [[identity, weight * share % prime]]]
 
 
-def _map_step(symmetry: MomentumMap, weights: list[list[Any]]) -> Step:
+def _map_step(symmetry: MomentumMap, weights: list[list[Any]]) -> ProofStep:
     momenta = [[*map(str, row)] for row in symmetry.momenta]
     return ["map", symmetry.renaming.source.name, symmetry.renaming.image.name, momenta, weights]
 

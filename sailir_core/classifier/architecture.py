@@ -20,7 +20,7 @@ INDEX_RANGE = (-10, 20)
 COEFFICIENT_RANGE = (-32, 31)
 HISTORY, HISTORY_TERMS = 50, 20
 
-Shapes = Iterator[tuple[str, tuple[int, ...]]]
+WeightShapes = Iterator[tuple[str, tuple[int, ...]]]
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Architecture:
     def shapes(self) -> dict[str, tuple[int, ...]]:
         return dict({"portable": self._portable, "transformer": self._transformer, "paper": self._paper}[self.preset]())
 
-    def _portable(self) -> Shapes:
+    def _portable(self) -> WeightShapes:
         width = self.width
         yield from _mlp("state", len(STATE) + len(TERM), width)
         yield from _mlp("action", len(ACTION), width)
@@ -68,7 +68,7 @@ class Architecture:
             yield from _mlp(f"rivals.{layer}", width, width)
         yield from _mlp("score", width, 1)
 
-    def _transformer(self) -> Shapes:
+    def _transformer(self) -> WeightShapes:
         width = self.width
         for name, features in (("state", STATE), ("term", TERM), ("action", ACTION[:TRANSFORMER_FEATURES])):
             yield from _mlp(name, VIEWS_OF_A_COUNT * len(features), 2 * width, width)
@@ -79,7 +79,7 @@ class Architecture:
             yield f"links.{layer}.table", (HEADS, 2)
         yield from _mlp("score", width, width, 1)
 
-    def _paper(self) -> Shapes:
+    def _paper(self) -> WeightShapes:
         width, half = self.width, self.width // 2
         for name in ("term", "key", "rule", "offset"):
             yield f"{name}.indices.table", (self.indices * (INDEX_RANGE[1] - INDEX_RANGE[0] + 1), half // 4)
@@ -108,18 +108,18 @@ class Architecture:
         yield from _mlp("score", 2 * width, width, half, 1)
 
 
-def _mlp(name: str, *widths: int) -> Shapes:
+def _mlp(name: str, *widths: int) -> WeightShapes:
     for layer, (inputs, outputs) in enumerate(pairwise(widths)):
         yield f"{name}.{layer}.matrix", (outputs, inputs)
         yield f"{name}.{layer}.bias", (outputs,)
 
 
-def _norm(name: str, width: int) -> Shapes:
+def _norm(name: str, width: int) -> WeightShapes:
     yield f"{name}.gain", (width,)
     yield f"{name}.bias", (width,)
 
 
-def _block(name: str, width: int, hidden: int) -> Shapes:
+def _block(name: str, width: int, hidden: int) -> WeightShapes:
     yield from _mlp(f"{name}.query", width, width)
     yield from _mlp(f"{name}.memory", width, 2 * width)
     yield from _mlp(f"{name}.mix", width, width)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sailir_core import api, machine
 from sailir_core.cli.arguments import TRAIN_SETTINGS
-from sailir_core.cli.inputs import Inputs, family_path
+from sailir_core.cli.inputs import InputFiles, family_path
 from sailir_core.cli.output import check_outputs, emit, format_of, rescuing, status_of
 from sailir_core.cli.points import evaluate as evaluate
 from sailir_core.cli.points import record as record
@@ -27,7 +27,7 @@ MAX_LOGGED = 20  # lines about the files written
 def reduce(arguments: argparse.Namespace) -> int:
     if arguments.points:
         return reduce_points(arguments)
-    request = (inputs := Inputs(arguments)).request(arguments.targets)
+    request = (inputs := InputFiles(arguments)).request(arguments.targets)
     job, format = request.job, format_of(arguments)
     named = merged([request.targets, request.options.preferred or (job.preferred if job else [])])
     if format == "fire":
@@ -85,7 +85,7 @@ def kira(arguments: argparse.Namespace) -> int:
 
 
 def masters(arguments: argparse.Namespace) -> int:
-    request = (inputs := Inputs(arguments)).request()
+    request = (inputs := InputFiles(arguments)).request()
     check_outputs([arguments.output], inputs.files)
     with watching(arguments.quiet) as terminal:
         topology, options = request.basis(watch=terminal.watch)
@@ -96,7 +96,7 @@ def masters(arguments: argparse.Namespace) -> int:
 
 
 def derive(arguments: argparse.Namespace) -> int:
-    request = (inputs := Inputs(arguments)).request()
+    request = (inputs := InputFiles(arguments)).request()
     by = [name.strip() for listed in arguments.by for name in listed.split(",")]
     check_outputs([arguments.output], inputs.files)
     with api.keeping_work(), on_cluster(request, arguments.scheduler) as request:

@@ -18,7 +18,7 @@ def family_path(text: str) -> Path:
     return Path(text) if os.path.exists(text) else api.examples().get(text, Path(text))
 
 
-class Inputs:
+class InputFiles:
     def __init__(self, arguments: argparse.Namespace) -> None:
         self.arguments, self.path = arguments, family_path(arguments.family)
         self.is_job = self.path.exists() and not self.path.is_dir() and self.path.name not in (FAMILIES, KINEMATICS)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sailir_core import api
-from sailir_core.cli.inputs import Inputs
+from sailir_core.cli.inputs import InputFiles
 from sailir_core.cli.output import check_outputs, emit, format_of
 from sailir_core.cli.terminal import Terminal, note, watching
 from sailir_core.formats.input_file import read_text
@@ -18,7 +18,7 @@ def reduce_points(arguments: argparse.Namespace) -> int:
     for flag in ("certificate", "scheduler"):
         if getattr(arguments, flag):
             raise api.InputError(f"--points cannot be used with --{flag}")
-    request = (inputs := Inputs(arguments)).request(arguments.targets)
+    request = (inputs := InputFiles(arguments)).request(arguments.targets)
     points = _read(arguments.points)
     check_outputs([arguments.output], [*inputs.files, arguments.points])
     with watching(arguments.quiet) as terminal:
@@ -31,7 +31,7 @@ def reduce_points(arguments: argparse.Namespace) -> int:
 
 
 def record(arguments: argparse.Namespace) -> int:
-    request = (inputs := Inputs(arguments)).request(arguments.targets)
+    request = (inputs := InputFiles(arguments)).request(arguments.targets)
     check_outputs([arguments.output], inputs.files)
     if arguments.output.exists() and not arguments.output.is_file():
         raise api.InputError("a tape can only be written to a plain file", str(arguments.output))

@@ -12,7 +12,7 @@ from sailir_core.arithmetic.rational import Rational
 from sailir_core.episode.exact_terms import Exact, TooLong, readable
 from sailir_core.episode.plain_episode import IdentitiesAt, Seeded, State, seeded, unfold, weight_of
 from sailir_core.episode.plan import Action, Deliberation
-from sailir_core.episode.steps import Episode, Lowered, Option, Step, Terms
+from sailir_core.episode.steps import Episode, Lowered, Option, ShownTerms, Step
 from sailir_core.errors import Singular
 from sailir_core.family.family import Family
 from sailir_core.family.identities import identities
@@ -68,7 +68,7 @@ def _equation(family: Family, action: Seeded) -> dict[Indices, Rational]:
     return {integral: total for integral, total in totals.items() if total}
 
 
-def ordered(terms: Mapping[Indices, Any], order: Order) -> Terms:
+def ordered(terms: Mapping[Indices, Any], order: Order) -> ShownTerms:
     return tuple(sorted(terms.items(), key=lambda term: order.key(term[0]), reverse=True))
 
 

@@ -14,7 +14,7 @@ from sailir_core.family.order import Order
 
 # A plan that the beam found before the sweep; one from the beam or from exact search that was replayed; or no plan.
 Way = Literal["search", "beam", "exact", "layer", "map"]
-Terms = tuple[tuple[Indices, int | fmpq | Rational], ...]  # highest integral first, subsectors included
+ShownTerms = tuple[tuple[Indices, int | fmpq | Rational], ...]  # highest integral first, subsectors included
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,11 @@ class Step:
     target: Indices  # the integral that this step eliminates
     identity: str  # empty for a layer's rule or a map's, which is one step
     seed: Indices
-    expression: Terms  # after the step
+    expression: ShownTerms  # after the step
     weight: tuple[int, int]  # (r, s) of the highest integral left in the sector; (0, 0) if there is none
     options: tuple[Option, ...] = ()  # empty, like the beam, unless a classifier chose the step
     beam: tuple[BeamEntry, ...] = ()
-    equation: Terms = ()  # the identity at the seed, which adds up to zero
+    equation: ShownTerms = ()  # the identity at the seed, which adds up to zero
 
 
 @dataclass(frozen=True)

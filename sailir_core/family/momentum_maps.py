@@ -21,14 +21,14 @@ from sailir_core.family.renamings import Renaming, squares
 MAX_LEGS_SUMMED, MAX_EXCHANGES = 6, 96  # More exist only where the Gram determinant vanishes.
 TOLERANCE, LARGEST = 1e-9, 10**6  # of a candidate's miss, and of a line's factors that floats are trusted with
 
-Vector = tuple[Fraction | int, ...]
-InLines = dict[int, Rational]  # a sum of lines, with its constant under the number of lines
+MomentumShares = tuple[Fraction | int, ...]
+LineSum = dict[int, Rational]  # a sum of lines, with its constant under the number of lines
 
 
 class MomentumMap(NamedTuple):
     renaming: Renaming
     momenta: np.ndarray  # [old, new]: each momentum of the source as a sum of the image's, in exact numbers
-    lines: list[InLines]  # each line of the source as a sum of the image's
+    lines: list[LineSum]  # each line of the source as a sum of the image's
 
     def __call__(self, indices: Indices) -> Combination:
         image, corner = self.renaming.image, tuple(max(index, 0) for index in indices)
@@ -41,7 +41,7 @@ class MomentumMap(NamedTuple):
         return {Integral(image.name, own): factor for own, factor in terms.items() if factor}
 
 
-class Product(NamedTuple):
+class ScalarProduct(NamedTuple):
     """A multiple of the scalar product of two sums of momenta."""
 
     factor: Rational
@@ -68,7 +68,9 @@ class Momenta:
         self.moved = cache(self._moved)
         self._image, self._in_lines = cache(self._line_image), cache(self._product_in_lines)
 
-    def _products(self, line: Line, square: tuple[Rational, list[Fraction]] | None) -> tuple[list[Product], Rational]:
+    def _products(
+        self, line: Line, square: tuple[Rational, list[Fraction]] | None
+    ) -> tuple[list[ScalarProduct], Rational]:
         zero, size, gram = self.family.kinematics.field(0), len(self.family.momenta), self.family.kinematics.gram
         if square:
             factor, loops = square
@@ -82,24 +84,26 @@ class Momenta:
                 outer = sum(
                     (gram[a][b] * (x * y) for (a, x), (b, y) in product(enumerate(shifts), repeat=2) if x * y), zero
                 )
-                return [Product(factor, loops + shifts, loops + shifts)], line.constant - factor * outer
+                return [ScalarProduct(factor, loops + shifts, loops + shifts)], line.constant - factor * outer
         units = [[Fraction(i == j) for j in range(size)] for i in range(size)]
-        return [Product(factor, units[i], units[j]) for (i, j), factor in line.products.items()], line.constant
+        return [ScalarProduct(factor, units[i], units[j]) for (i, j), factor in line.products.items()], line.constant
 
-    def _moved(self, image: "Momenta", candidate: bytes) -> tuple[np.ndarray, list[InLines]]:
+    def _moved(self, image: "Momenta", candidate: bytes) -> tuple[np.ndarray, list[LineSum]]:
         """A candidate in exact numbers, and what it makes of the lines. Many sectors share one."""
         momenta = np.array([*map(_exact, np.frombuffer(candidate).tolist())], object)
         momenta = momenta.reshape(len(self.family.momenta), -1)
         return momenta, self.images(image, momenta)
 
-    def images(self, image: "Momenta", momenta: np.ndarray) -> list[InLines]:
+    def images(self, image: "Momenta", momenta: np.ndarray) -> list[LineSum]:
         moved = [(tuple(left), tuple(right)) for left, right in (self._vectors @ momenta).tolist()]
         return [
             self._image(image, line, tuple(moved[start:end]))
             for line, (start, end) in enumerate(pairwise(self._starts))
         ]
 
-    def _line_image(self, image: "Momenta", line: int, vectors: tuple[tuple[Vector, Vector], ...]) -> InLines:
+    def _line_image(
+        self, image: "Momenta", line: int, vectors: tuple[tuple[MomentumShares, MomentumShares], ...]
+    ) -> LineSum:
         total = {image.family.size: self._constants[line]}
         for part, (left, right) in zip(self._parts[line], vectors, strict=True):
             for down, share in image._in_lines(left, right).items():
@@ -107,11 +111,11 @@ class Momenta:
                 total[down] = total[down] + share if down in total else share
         return {down: share for down, share in total.items() if share}
 
-    def _product_in_lines(self, left: Vector, right: Vector) -> InLines:
+    def _product_in_lines(self, left: MomentumShares, right: MomentumShares) -> LineSum:
         pairs: dict[tuple[int, int], Fraction | int] = {}
         for (i, x), (j, y) in product(*([(i, x) for i, x in enumerate(side) if x] for side in (left, right))):
             pairs[min(i, j), max(i, j)] = pairs.get((min(i, j), max(i, j)), 0) + x * y
-        total: InLines = {}
+        total: LineSum = {}
         for pair, number in pairs.items():
             for down, share in products_in_lines(self.family)[pair].items():
                 share = share if number == 1 else share * number

@@ -16,10 +16,10 @@ from sailir_core.family.integral import MAX_EXCESS, Indices
 
 MAX_TERMS = 500_000  # that multiplying out may take
 
-Polynomial = dict[Indices, Rational]  # a factor for each list of powers, one power for each line
+LinePolynomial = dict[Indices, Rational]  # a factor for each list of powers, one power for each line
 
 
-def in_lines(family: Family, value: Rational, products: Mapping[str, Pair]) -> Polynomial:
+def in_lines(family: Family, value: Rational, products: Mapping[str, Pair]) -> LinePolynomial:
     """`products` are the value's symbols that stand for scalar products. A denominator gives negative powers."""
     lines, table = _lines(family), products_in_lines(family)
     places = [value.symbols.index(name) for name in products]
@@ -35,7 +35,7 @@ def in_lines(family: Family, value: Rational, products: Mapping[str, Pair]) -> P
     return found
 
 
-def shifted(family: Family, indices: Indices, steps: int) -> Polynomial:
+def shifted(family: Family, indices: Indices, steps: int) -> LinePolynomial:
     """The integral in d + 2*steps dimensions, by those in d. Each loop has the measure d^dk / (i pi^(d/2))."""
     field, loops, legs = family.kinematics.field, len(family.loops), len(family.kinematics.legs)
     terms, overall, arithmetic = {indices: field(1)}, field(1), LimitedArithmetic(field)
@@ -54,7 +54,7 @@ def shifted(family: Family, indices: Indices, steps: int) -> Polynomial:
 
 
 @per_family
-def _baikov(family: Family) -> Polynomial:
+def _baikov(family: Family) -> LinePolynomial:
     """The Gram determinant of the parts of the loop momenta that are orthogonal to the legs."""
     gram, loops = family.kinematics.gram, range(len(family.loops))
     if family.kinematics.degenerate:
@@ -72,7 +72,7 @@ def _baikov(family: Family) -> Polynomial:
 
 
 @per_family
-def _first_symanzik(family: Family) -> Polynomial:
+def _first_symanzik(family: Family) -> LinePolynomial:
     """U, with the Feynman parameters in place of the lines."""
     field, loops = _lines(family), range(len(family.loops))
     parameters = [*map(field.symbol, field.symbols[-family.size :])]
@@ -104,10 +104,10 @@ def _product(family: Family, pair: Pair) -> Rational:
     return sum((lines[line] * share for line, share in products_in_lines(family)[pair].items()), field(0))
 
 
-def _by_lines(family: Family, value: Rational) -> Polynomial:
+def _by_lines(family: Family, value: Rational) -> LinePolynomial:
     names = _lines(family).symbols[-family.size :]
     return {tuple(dict(powers).get(name, 0) for name in names): x for powers, x in collected(value, names).items()}
 
 
-def _narrowed(family: Family, value: Rational) -> Polynomial:
+def _narrowed(family: Family, value: Rational) -> LinePolynomial:
     return {powers: family.kinematics.field.of(x) for powers, x in _by_lines(family, value).items()}

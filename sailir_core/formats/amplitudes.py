@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from sailir_core.amplitude.integrands import Amplitude, Products
+from sailir_core.amplitude.integrands import Amplitude, LoopProducts
 from sailir_core.amplitude.propagators import Loops
 from sailir_core.errors import InputError
 from sailir_core.family.family import EPS, Kinematics
@@ -51,7 +51,7 @@ def parse_amplitudes(
         if (size := len(names) * (len(names) + 1) // 2 + len(names) * len(kinematics.legs)) > MAX_LINES:
             listed = quoted(",".join(names))
             raise InputError(f"with the loop momenta {listed} a family needs {size} lines; the limit is {MAX_LINES}")
-        return NotationReader(Products(Loops(names, kinematics), scalars))
+        return NotationReader(LoopProducts(Loops(names, kinematics), scalars))
 
     found: dict[str, Amplitude] = {}
     for name, body, line in _statements(text, source):

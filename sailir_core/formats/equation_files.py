@@ -26,11 +26,11 @@ SUFFIX = ".kira"
 _TERM = re.compile(rf"({NAME}\s*+\[[^\]]*+\]|[0-9]{{1,40}}+(?=\s*+\*))\s*+\*?+\s*+(\S.*+)")
 _INTEGRAL = re.compile(rf"({NAME})\s*\[((?:\s*+[-+]?[0-9]{{1,18}}+\s*+[,\]])++)")
 
-Term = tuple[str, str, int]  # the texts of an integral and of its coefficient, and their line
+TermText = tuple[str, str, int]  # the texts of an integral and of its coefficient, and their line
 
 
-def blocks(lines: Iterable[str], source: str, comments_end: bool = False) -> Iterator[list[Term]]:
-    block: list[Term] = []
+def blocks(lines: Iterable[str], source: str, comments_end: bool = False) -> Iterator[list[TermText]]:
+    block: list[TermText] = []
     for number, line in enumerate(lines, 1):
         text, comment, _ = line.partition("#")
         if text := text.strip():

@@ -9,7 +9,7 @@ from functools import cache, lru_cache, reduce
 from itertools import chain, repeat
 from typing import NamedTuple
 
-from sailir_core.amplitude.integrands import Products, Term
+from sailir_core.amplitude.integrands import IntegrandTerm, LoopProducts
 from sailir_core.amplitude.propagators import Propagator
 from sailir_core.arithmetic.limited import LimitedArithmetic, Powers, power_of
 from sailir_core.arithmetic.rational import Rational
@@ -29,7 +29,7 @@ _CALL = re.compile(rf"({NAME})?\s*+(?:\((.*)\)|\[(.*)\])", re.DOTALL)
 
 # A power for each propagator, and for each polynomial in the symbols, by its text. Only monomials divide a `Rational`.
 Denominators = frozenset[tuple[Propagator | str, int]]
-Quotients = dict[Denominators, Rational]
+ByDenominators = dict[Denominators, Rational]
 _NONE: Denominators = frozenset()
 
 
@@ -38,7 +38,7 @@ class Scalar:
 
     __slots__ = ("factors", "inverse", "quotients")
 
-    def __init__(self, quotients: Quotients | None = None, factors: Powers[Scalar] | None = None) -> None:
+    def __init__(self, quotients: ByDenominators | None = None, factors: Powers[Scalar] | None = None) -> None:
         self.quotients, self.factors = quotients, factors or []
         self.inverse: Scalar | None = None
 
@@ -48,16 +48,16 @@ class Vector(NamedTuple):
     power: int = 1  # -1 on the way to a negative even power
 
 
-Value = Scalar | Vector
+Operand = Scalar | Vector
 
 
-class IntegrandReader(Reader[Value]):
+class IntegrandReader(Reader[Operand]):
     """A subclass says what functions there are. No value is changed once it is made, so tokens can be remembered."""
 
     tokens = tokens(rf"{_OPERAND}(?:\s*+\.\s*+{_OPERAND})?+")
     functions = ("sqrt",)
 
-    def __init__(self, products: Products) -> None:
+    def __init__(self, products: LoopProducts) -> None:
         self.products, self.loops = products, products.loops
         self.wide, self.narrow = LimitedArithmetic(products.field), RationalReader(self.loops.kinematics.field)
         number, count = self.narrow.field, len(self.loops.names)
@@ -70,7 +70,7 @@ class IntegrandReader(Reader[Value]):
         self.atom = lru_cache(4 * ATOMS_KEPT)(self.atom)  # type: ignore[method-assign]
         self.dot = cache(self._dot)
 
-    def terms(self, text: str) -> list[Term]:
+    def terms(self, text: str) -> list[IntegrandTerm]:
         """An error's `line` counts from the start of the text."""
         self.wide.admit(text)
         self.narrow.admit(text)
@@ -80,10 +80,12 @@ class IntegrandReader(Reader[Value]):
             if sum(powers.values()) > MAX_EXCESS + MAX_LINES:
                 raise InputError(f"the powers of a term's propagators add up to more than {MAX_EXCESS + MAX_LINES}")
             if value:
-                found.append(Term(value.numerator, value.denominator * self._below(denominators).numerator, powers))
+                found.append(
+                    IntegrandTerm(value.numerator, value.denominator * self._below(denominators).numerator, powers)
+                )
         return found
 
-    def read(self, text: str) -> Value:
+    def read(self, text: str) -> Operand:
         start = end = 0
 
         def each_token() -> Iterator[str]:
@@ -105,11 +107,11 @@ class IntegrandReader(Reader[Value]):
             reason = f"cannot read {quoted('...' * (start > 30) + ' '.join(near.split()))}: {reason}"
         raise InputError(reason, line=(line or 1) + text.count("\n", 0, start))
 
-    def function(self, name: str, arguments: str) -> Value:
+    def function(self, name: str, arguments: str) -> Operand:
         """From the text between its brackets."""
         raise NotImplementedError
 
-    def call(self, name: str, arguments: list[Value]) -> Value:
+    def call(self, name: str, arguments: list[Operand]) -> Operand:
         if name != "sqrt":
             return super().call(name, [*map(self.scalar, arguments)])
         if self.holds_loops(arguments[0]):
@@ -121,7 +123,7 @@ class IntegrandReader(Reader[Value]):
             raise InputError("write a root as sqrt_(..) or Sqrt[..], of numbers and invariants")
         return self._lifted(root)
 
-    def atom(self, token: str) -> Value:
+    def atom(self, token: str) -> Operand:
         if match := _DOT.fullmatch(token):
             return self.dot(*(self.vector(self.atom(side)) for side in match.groups()))
         if match := _CALL.fullmatch(token):
@@ -134,7 +136,7 @@ class IntegrandReader(Reader[Value]):
     def number(self, value: Fraction) -> Scalar:
         return Scalar({_NONE: self.products.field(value)})
 
-    def symbol(self, name: str) -> Value:
+    def symbol(self, name: str) -> Operand:
         if name in self.momenta:
             return self.momenta[name]
         if name in self.products.scalars.symbols:
@@ -144,10 +146,10 @@ class IntegrandReader(Reader[Value]):
         advice = "name invariants and legs in the kinematics, loop momenta with --loops, and others with --symbols"
         raise InputError(f"unknown symbol {quoted(name)}; {advice}")
 
-    def constant(self, a: Value) -> Fraction | None:
+    def constant(self, a: Operand) -> Fraction | None:
         return self._function(a).number() if isinstance(a, Scalar) else None
 
-    def add(self, a: Value, b: Value) -> Value:
+    def add(self, a: Operand, b: Operand) -> Operand:
         if isinstance(a, Vector) and isinstance(b, Vector):
             return Vector(tuple(map(self.narrow.add, self.vector(a).factors, self.vector(b).factors)))
         if isinstance(a, Vector) or isinstance(b, Vector):
@@ -157,7 +159,7 @@ class IntegrandReader(Reader[Value]):
             total[key] = self.wide.add(total[key], value) if key in total else value
         return Scalar(total)
 
-    def product(self, factors: Powers[Value]) -> Value:
+    def product(self, factors: Powers[Operand]) -> Operand:
         """As in Kira, the product of two momenta is their scalar product."""
         if len(factors) == 1 and factors[0][1] == 1:
             return factors[0][0]
@@ -179,12 +181,12 @@ class IntegrandReader(Reader[Value]):
         factor = self.kinematic(scalar, "the factor of a momentum") ** single[0].power
         return Vector(tuple(self.narrow.multiply(factor, x) for x in single[0].factors), single[0].power)
 
-    def scalar(self, value: Value) -> Scalar:
+    def scalar(self, value: Operand) -> Scalar:
         if isinstance(value, Vector):
             raise InputError("a momentum stands where a scalar should; write scalar products as k.p")
         return value
 
-    def vector(self, value: Value) -> Vector:
+    def vector(self, value: Operand) -> Vector:
         if isinstance(value, Scalar) or value.power < 0:
             raise InputError(
                 "a scalar stands where a momentum should" if isinstance(value, Scalar) else "it divides by a momentum"
@@ -247,7 +249,7 @@ class IntegrandReader(Reader[Value]):
         within = [each for each in leaves if each in lines or self.constant(each[0]) is not None]
         return [(Scalar(self._quotients(Scalar(factors=within))), 1), *(each for each in leaves if each not in within)]
 
-    def holds_loops(self, value: Value) -> bool:
+    def holds_loops(self, value: Operand) -> bool:
         if isinstance(value, Vector):
             return any(value.factors[: len(self.loops.names)])
         if value.factors:
@@ -255,7 +257,7 @@ class IntegrandReader(Reader[Value]):
         quotients = self._quotients(value)
         return any(_propagates(key) or self.products.holds_loops(x.numerator) for key, x in quotients.items())
 
-    def _quotients(self, value: Scalar) -> Quotients:
+    def _quotients(self, value: Scalar) -> ByDenominators:
         if value.quotients is not None:
             return value.quotients
         powers, plain, sums = dict[Propagator | str, int](), list[tuple[Rational, int]](), []
@@ -271,10 +273,10 @@ class IntegrandReader(Reader[Value]):
         value.quotients = reduce(self._multiplied, sums, {frozenset(powers.items()): self.wide.product(plain)})
         return value.quotients
 
-    def _multiplied(self, a: Quotients, b: Quotients) -> Quotients:
+    def _multiplied(self, a: ByDenominators, b: ByDenominators) -> ByDenominators:
         if min(len(a), len(b)) > 1 and len(a) * len(b) > MAX_PAIRS:
             raise InputError("it is too large to multiply out")
-        total: Quotients = {}
+        total: ByDenominators = {}
         for left, x in a.items():
             for right, y in b.items():
                 powers = dict(left)

@@ -18,7 +18,7 @@ class Export(NamedTuple):
     reconstruct_mass: bool
 
 
-class Amplitude(NamedTuple):
+class AmplitudeBlock(NamedTuple):
     file: str
     block: int  # its place in the file, from 0
     sum: Sum
@@ -46,7 +46,7 @@ class Job:
     points: list[Points] = field(default_factory=list)
     equations: bool = False  # whether to write the system
     weights: bool = False  # whether numbers stand for the integrals there
-    amplitudes: list[Amplitude] = field(default_factory=list)
+    amplitudes: list[AmplitudeBlock] = field(default_factory=list)
     zero_sectors: bool = False  # whether to list them
     further_keys: list[str] = field(default_factory=list)  # those that ask for more than a reduction's rules
     stops_at_masters: bool = False

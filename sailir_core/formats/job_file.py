@@ -8,7 +8,7 @@ from sailir_core.family.integral import Integral, Sum, Target
 from sailir_core.formats.equation_files import SUFFIX, parse_sums
 from sailir_core.formats.export import FORMATS
 from sailir_core.formats.integral_ranges import Range
-from sailir_core.formats.job import Amplitude, Export, Job, home_of
+from sailir_core.formats.job import AmplitudeBlock, Export, Job, home_of
 from sailir_core.formats.job_targets import TargetReader, is_range
 from sailir_core.formats.numerical_points import POINTS_PER_FILE, parse_points
 from sailir_core.formats.target_lists import merged, parse_preferred
@@ -148,7 +148,7 @@ class JobReader:
         for node in keys["amplitude_translate"].items("files"):
             text, name = self.targets.file(node)
             sums = parse_sums(text, name, self.topology, comments_end=False)
-            job.amplitudes += [Amplitude(name, block, each) for block, each in enumerate(sums)]
+            job.amplitudes += [AmplitudeBlock(name, block, each) for block, each in enumerate(sums)]
             asked.append("amplitude_translate")
         if isinstance((node := keys["generate_input"]).value, dict):
             node.fields("generate_input", ["level"])["level"].integer("a level")

@@ -8,7 +8,7 @@ from inspect import signature
 from sailir_core.arithmetic.limited import MAX_POWER
 from sailir_core.errors import InputError
 from sailir_core.formats.expression import quoted
-from sailir_core.formats.integrands import BRACKETS, IntegrandReader, Scalar, Value, Vector
+from sailir_core.formats.integrands import BRACKETS, IntegrandReader, Operand, Scalar, Vector
 
 _ARGUMENT = re.compile(rf"(?:\A|,)((?:[^,(\[{{]++|{BRACKETS})*+)")
 ROOT_CALL = re.compile(rf"(?:Sqrt|sqrt_?)\s*+({BRACKETS})")
@@ -30,7 +30,7 @@ def _entries(text: str, *defaults: str) -> list[str]:
 class NotationReader(IntegrandReader):
     """Each function takes the texts of its arguments."""
 
-    def function(self, name: str, arguments: str) -> Value:
+    def function(self, name: str, arguments: str) -> Operand:
         if name not in FUNCTIONS:
             is_known = name in self.momenta or name in self.products.scalars.symbols
             advice = "contract all indices, and write a product with *" if is_known else f"those known are {_MAIN}"
@@ -42,19 +42,19 @@ class NotationReader(IntegrandReader):
             raise InputError(f"{name} does not take {len(given)} argument{'s' * (len(given) > 1)}") from None
         return FUNCTIONS[name](self, *given)
 
-    def num(self, x: str) -> Value:
+    def num(self, x: str) -> Operand:
         return self.scalar(self.read(x))
 
-    def rat(self, above: str, below: str = "1") -> Value:
+    def rat(self, above: str, below: str = "1") -> Operand:
         return self.call("rat", [self.read(above), self.read(below)])
 
-    def sqrt(self, x: str) -> Value:
+    def sqrt(self, x: str) -> Operand:
         return self.call("sqrt", [self.read(x)])
 
-    def sp(self, a: str, b: str | None = None) -> Value:
+    def sp(self, a: str, b: str | None = None) -> Operand:
         return self.dot(*(self.vector(self.read(side)) for side in (a, a if b is None else b)))
 
-    def sp_in_four(self, a: str, b: str | None = None) -> Value:
+    def sp_in_four(self, a: str, b: str | None = None) -> Operand:
         if all(self.holds_loops(self.read(side)) for side in (a, b or a)):
             raise InputError(_IN_FOUR)
         return self.sp(a, b)
@@ -65,7 +65,7 @@ class NotationReader(IntegrandReader):
             raise InputError(_IN_FOUR)
         return vector
 
-    def den(self, q: str, squared_mass: str | None = None, kind: str = "irr") -> Value:
+    def den(self, q: str, squared_mass: str | None = None, kind: str = "irr") -> Operand:
         """1/(q^2 - m^2), or 1/(q - m^2) for a scalar q."""
         if kind not in ("cut", "irr"):
             raise InputError(f"the third argument of a propagator is cut, and not {quoted(kind)}")
@@ -73,17 +73,17 @@ class NotationReader(IntegrandReader):
             return self.call("den", [value])
         return self.propagator(self._denominator(value, self.num(squared_mass or "0")), kind == "cut")
 
-    def fad(self, *lines: str) -> Value:
+    def fad(self, *lines: str) -> Operand:
         """Each is {q, m, n}."""
         entries = (_entries(line, "0", "1") for line in lines)
         return self._all([self._power(self.massive(q, mass), n) for q, mass, n in entries])
 
-    def massive(self, q: str, mass: str = "0") -> Value:
+    def massive(self, q: str, mass: str = "0") -> Operand:
         root = ROOT_CALL.fullmatch(mass)
         squared = self.num(root[1][1:-1]) if root else self.product([(self.num(mass), 2)])
         return self.propagator(self._denominator(self._momentum_or_zero(q), squared))
 
-    def sfad(self, *lines: str) -> Value:
+    def sfad(self, *lines: str) -> Operand:
         """Each is {{q, x}, {m^2, sign}, n}."""
         found = []
         for momenta, mass, n in (_entries(line, "0", "1") for line in lines):
@@ -92,32 +92,32 @@ class NotationReader(IntegrandReader):
             found.append(self._prescribed(self.add(denominator, self.num(linear)), sign, n))
         return self._all(found)
 
-    def gfad(self, *lines: str) -> Value:
+    def gfad(self, *lines: str) -> Operand:
         """Each is {{x, sign}, n}."""
         entries = ((*_entries(first, "1"), n) for first, n in (_entries(line, "1") for line in lines))
         return self._all([self._prescribed(self.num(x), sign, n) for x, sign, n in entries])
 
-    def standard(self, q: str, linear: str, constant: str, power_and_sign: str) -> Value:
+    def standard(self, q: str, linear: str, constant: str, power_and_sign: str) -> Operand:
         n, sign = _entries(power_and_sign, "1")
         return self.sfad(f"{{{{{q},{linear}}},{{-({constant}),{sign}}},{n}}}")
 
-    def generic(self, x: str, power_and_sign: str) -> Value:
+    def generic(self, x: str, power_and_sign: str) -> Operand:
         n, sign = _entries(power_and_sign, "1")
         return self._prescribed(self.num(x), sign, n)
 
-    def together(self, *factors: str) -> Value:
+    def together(self, *factors: str) -> Operand:
         return self._all([*map(self.num, factors)])
 
-    def _all(self, factors: list[Value]) -> Value:
+    def _all(self, factors: list[Operand]) -> Operand:
         return self.product([(factor, 1) for factor in factors])
 
-    def _negated(self, value: Value) -> Value:
+    def _negated(self, value: Operand) -> Operand:
         return self._all([self.atom("-1"), value])
 
-    def _momentum_or_zero(self, q: str) -> Value:
+    def _momentum_or_zero(self, q: str) -> Operand:
         return self.read(q) if q == "0" else self.vector(self.read(q))
 
-    def _denominator(self, q: Value, squared_mass: Value) -> Scalar:
+    def _denominator(self, q: Operand, squared_mass: Operand) -> Scalar:
         if isinstance(q, Vector):
             self._check_mass(self.scalar(squared_mass))
             q = self.dot(self.vector(q), q)
@@ -134,7 +134,7 @@ class NotationReader(IntegrandReader):
                 "FAD takes the mass, and den and SFAD take its square"
             )
 
-    def _prescribed(self, denominator: Value, sign: str, n: str) -> Value:
+    def _prescribed(self, denominator: Operand, sign: str, n: str) -> Operand:
         """1/(x - i0) is -1/(-x + i0)."""
         if (side := self.constant(self.read(sign))) not in (1, -1):
             raise InputError(f"the sign of i0 is 1 or -1, and not {quoted(sign)}")
@@ -144,14 +144,14 @@ class NotationReader(IntegrandReader):
             raise InputError("a quadratic line must have Feynman's prescription, as q^2 - m^2 + i0 or m^2 - q^2 - i0")
         return self._power(line if side == 1 else self._negated(line), n)
 
-    def _power(self, base: Value, n: str) -> Value:
+    def _power(self, base: Operand, n: str) -> Operand:
         power = self.constant(self.read(n))
         if power is None or power.denominator != 1 or abs(power) > MAX_POWER:
             raise InputError(f"a power must be a whole number from -{MAX_POWER} to {MAX_POWER}")
         return self.product([(base, int(power))]) if power else self.number(Fraction(1))
 
 
-FUNCTIONS: dict[str, Callable[..., Value]] = {
+FUNCTIONS: dict[str, Callable[..., Operand]] = {
     **dict.fromkeys(("den", "Den", "prop", "Prop"), NotationReader.den),
     **dict.fromkeys(("sp", "dot", "Dot", "SPD", "ScalarProduct", "d_"), NotationReader.sp),
     **dict.fromkeys(("rat", "prf"), NotationReader.rat),

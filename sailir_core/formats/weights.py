@@ -11,7 +11,7 @@ from sailir_core.reduction.user_system import WEIGHTS
 HEIGHT_BITS, SPREAD_BITS = 7, 26
 
 
-class Weights:
+class WeightNotation:
     """They depend only on the families, the ordering and the preferred masters, so separate jobs agree on them."""
 
     def __init__(self, ordering: Ordering, preferred: Sequence[Target]) -> None:

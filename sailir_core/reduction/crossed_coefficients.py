@@ -29,7 +29,7 @@ from sailir_core.reduction.problem import Problem
 # Of open invariants. With more, adding the polynomials of the change of basis takes longer than rebuilding the sums.
 MAX_RATIOS = 2
 
-Rules = dict[Target, dict[Target, Factored]]
+ExactRules = dict[Target, dict[Target, Factored]]
 
 
 class CrossedCoefficients:
@@ -68,7 +68,7 @@ class CrossedCoefficients:
         ratios = len(left_open) - (not scales)
         return ratios <= MAX_RATIOS and None not in self._numbers.values() and (is_scale or not moved)
 
-    def _rules(self, usable: list[Crossed]) -> Rules:
+    def _rules(self, usable: list[Crossed]) -> ExactRules:
         field, families, products = self.field, self.families, Products(self.field)
         moved = {name for each in usable for name in each.crossing.invariants}
         scale = {name: field(number) for name, number in self._numbers.items() if name in moved}
@@ -80,7 +80,7 @@ class CrossedCoefficients:
         solved = unconfirmed_coefficients(with_targets(self.problem, shared, guided=True), at, field)
         rules: dict[Target, Any] = {t: terms for t, terms in zip(shared, solved, strict=True) if terms is not None}
         here, one = Substitution(products, scale), Product(Fraction(1), Counter(), products.one)
-        found: Rules = {target: rules[target] for target in own if target in rules and not scale}
+        found: ExactRules = {target: rules[target] for target in own if target in rules and not scale}
         found |= {image: rules[image] for image in images if not at}  # which tell the masters that are crossings
         parts = [_changed(own, rules, here, {master: {master: one} for master in families.masters})] * bool(scale)
         for crossing, originals, images_of in usable:
@@ -92,7 +92,7 @@ class CrossedCoefficients:
             found[target] = terms
         return found
 
-    def _confirmed(self, rules: Rules) -> Rules:
+    def _confirmed(self, rules: ExactRules) -> ExactRules:
         """By a sweep of a random sum of the targets, which knows of no crossing, at a new prime and point."""
         problem = self.problem
         problem.session.monitor.report("confirm", 0, len(rules))
@@ -119,7 +119,7 @@ class CrossedCoefficients:
 
 def _changed(
     originals: Mapping[Integral, Integral],
-    rules: Rules,
+    rules: ExactRules,
     substitution: Substitution,
     change: Mapping[Target, Mapping[Target, Product]],
     renaming: Renaming | None = None,

@@ -32,12 +32,12 @@ from sailir_core.tape.recorder import Recorder, Row
 BYTES_PER_TERM = 256  # of the memory budget, while a system is written and solved
 
 # A recording without rules, whose nodes are the system's integrals; the solve; its rules; and the basis by node.
-Solved = tuple[Recording, Recorder, dict[int, Row], dict[int, Target]]
+LaportaRules = tuple[Recording, Recorder, dict[int, Row], dict[int, Target]]
 
 
 def laporta_rules(
     problem: Problem, swept: Recording, roots: Integers, relations: Integers, most_terms: int
-) -> Solved | None:
+) -> LaportaRules | None:
     """`roots` and `relations` are the problem's, as nodes. None if no system of that many terms will do."""
     solution, point, integrals = None, swept.point, list(swept.nodes)
     if not seeds_up_to(problem.topology, integrals, MARGINS[0], most_terms):

@@ -14,7 +14,7 @@ from sailir_core.family.family import Family
 from sailir_core.family.integral import MAX_LINES, Indices
 from sailir_core.family.momentum_maps import MomentumMap
 from sailir_core.sweep.mapping import map_rules, terms_of_map
-from sailir_core.sweep.passes import Batch, Outcome, Record
+from sailir_core.sweep.passes import Batch, PassOutcome, Record
 from sailir_core.sweep.session import Session
 from sailir_core.sweep.showing import show_layer, show_map
 from sailir_core.syzygy.layer import Layer
@@ -33,7 +33,7 @@ class AtOnce:
             lambda f: [f.at(p) * m.one % p.prime for p, m in zip((generic, point), self._moduli, strict=True)]
         )
 
-    def mapped(self, symmetry: MomentumMap, batch: Batch) -> Outcome:
+    def mapped(self, symmetry: MomentumMap, batch: Batch) -> PassOutcome:
         indices, numbers = distinct(batch.indices)
         terms = terms_of_map(symmetry)
         rules = map_rules(symmetry, terms, indices)
@@ -47,7 +47,7 @@ class AtOnce:
             return outcome._replace(written=[indices, weights[:, 1:]])
         return outcome
 
-    def solved(self, family: Family, powers: Indices, batch: Batch) -> tuple[Outcome, int] | None:
+    def solved(self, family: Family, powers: Indices, batch: Batch) -> tuple[PassOutcome, int] | None:
         """With the number of integrals that it lowers. It may hand back others of the layer.
 
         None if that fails, such as at a point where a pivot vanishes.
@@ -73,7 +73,7 @@ class AtOnce:
 
     def _applied(
         self, rules: Rules, registers: tuple[np.ndarray, np.ndarray], batch: Batch, masters: list[Indices]
-    ) -> tuple[Outcome, np.ndarray]:
+    ) -> tuple[PassOutcome, np.ndarray]:
         nodes, count = rules.applied(batch.values, registers, self._moduli), len(rules.starts) - 1
         rows = np.flatnonzero(nodes[count:, 0]).astype(np.int32)
         leaves = Batch(rules.leaves[rows], nodes[count + rows], count + rows)
@@ -83,7 +83,7 @@ class AtOnce:
         written = (
             self._block(rules, registers[1], nodes[:, 0] != 0) if Record.NOTHING < self.record < Record.PROOF else []
         )
-        return Outcome(rules.roots, len(nodes), leaves.part(is_master), leaves.part(~is_master), written), nodes
+        return PassOutcome(rules.roots, len(nodes), leaves.part(is_master), leaves.part(~is_master), written), nodes
 
     def _block(self, rules: Rules, values: np.ndarray, is_live: np.ndarray) -> list[np.ndarray]:
         """As `Pass.written`. All the rules share one recurrence."""

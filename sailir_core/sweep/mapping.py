@@ -14,7 +14,7 @@ from sailir_core.tape.circuit import FIRST_LOAD, LOAD
 from sailir_core.tape.rules import Rules
 
 
-class Terms(NamedTuple):
+class MapTerms(NamedTuple):
     """What one power of each of the source's lines becomes. Line n has the terms from starts[n] to starts[n + 1]."""
 
     starts: np.ndarray
@@ -22,7 +22,7 @@ class Terms(NamedTuple):
     factors: list[Rational]
 
 
-def terms_of_map(symmetry: MomentumMap) -> Terms:
+def terms_of_map(symmetry: MomentumMap) -> MapTerms:
     size, moved = symmetry.renaming.image.size, dict(symmetry.renaming.lines)
     # A line of the sector stands in the denominator.
     terms = [
@@ -32,10 +32,10 @@ def terms_of_map(symmetry: MomentumMap) -> Terms:
     ]
     lines, downs, signs, factors = zip(*terms, strict=True)
     steps = np.eye(size + 1, size, dtype=np.int8)[[*downs]] * np.array(signs, np.int8)[:, None]
-    return Terms(np.searchsorted(lines, range(size + 1)), steps, [*factors])
+    return MapTerms(np.searchsorted(lines, range(size + 1)), steps, [*factors])
 
 
-def map_rules(symmetry: MomentumMap, terms: Terms, indices: np.ndarray) -> Rules:
+def map_rules(symmetry: MomentumMap, terms: MapTerms, indices: np.ndarray) -> Rules:
     """For distinct integrals. A node is the powers that are still to be replaced, and the image's indices so far."""
     (image, sector), size = symmetry.renaming.image_sector, indices.shape[1]
     needed = [new for _, new in symmetry.renaming.lines if sectors(image).vanishes(sector ^ 1 << new)]

@@ -21,7 +21,7 @@ PACED = ("sample", "reconstruct")  # the stages that count the same samples, at 
 PACE_SECONDS = 0.5  # before that pace is trusted
 
 T = TypeVar("T")
-Report = tuple[str, int, int, int | Callable[[], int]]
+Reported = tuple[str, int, int, int | Callable[[], int]]
 
 
 class Monitor:
@@ -33,7 +33,7 @@ class Monitor:
         self.working: set[tuple[str, int]] = set()
         self._counts: Counter[str] = Counter()
         self._shown: set[tuple[Way, str, int] | tuple[Way, Integral]] = set()
-        self._last: Report | None = None
+        self._last: Reported | None = None
         self._pace: tuple[float, int] | None = None  # when counting began, and at what
         self._lock, self._stopped, self._stages, self._weight = threading.RLock(), False, set[str](), (0, 0)
 

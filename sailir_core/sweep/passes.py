@@ -29,7 +29,7 @@ class Batch(NamedTuple):
         return Batch(self.indices[chosen], self.values[chosen], self.rows[chosen])
 
 
-class Outcome(NamedTuple):
+class PassOutcome(NamedTuple):
     arrivals: np.ndarray  # the row of each integral that came
     rows: int
     left: Batch  # the masters, and what nothing lowers

@@ -60,7 +60,7 @@ class Log(NamedTuple):
     coefficients: np.ndarray  # [child]: at the user's point
 
 
-class Proof(NamedTuple):
+class ProofLog(NamedTuple):
     """Room to add up the episodes' actions. It has no rows if they are not wanted.
 
     Program n has the actions from starts[n] to starts[n + 1].
@@ -187,7 +187,7 @@ def _choose(table: Programs, layout: Layout, top: np.ndarray, generic: Numbers, 
 
 
 @lean
-def _prove(proof: Proof, number: int, top: np.ndarray, held: np.ndarray, modulus: Modulus) -> None:
+def _prove(proof: ProofLog, number: int, top: np.ndarray, held: np.ndarray, modulus: Modulus) -> None:
     """Adds the actions of the program that has just run, times the coefficients in the frontier's row `top`."""
     words = proof.actions.shape[1] - 1
     for action in range(proof.starts[number], proof.starts[number + 1]):
@@ -208,7 +208,7 @@ def advance(
     generic: Numbers,
     user: Numbers,
     log: Log,
-    proof: Proof,
+    proof: ProofLog,
     episodes: int,
 ) -> int:
     """Lowers up to `episodes` integrals. When it needs help, the integral in question is on top of the heap."""

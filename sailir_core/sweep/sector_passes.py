@@ -18,7 +18,7 @@ from sailir_core.episode.sector import terms_of
 from sailir_core.family.integral import MAX_EXCESS, Indices, corner_of, rank_of
 from sailir_core.family.order import Order
 from sailir_core.sweep.events import SectorDone
-from sailir_core.sweep.passes import Batch, Method, Outcome, Record
+from sailir_core.sweep.passes import Batch, Method, PassOutcome, Record
 from sailir_core.sweep.sector_kernel import EPISODES, ROWS, WAITING
 from sailir_core.sweep.sector_sweep import SectorSweep, floor_of
 from sailir_core.sweep.showing import PlansShown
@@ -158,7 +158,7 @@ class SectorPasses:
         written = work.written()
         left, rest = work.finish()
         shown.finish(left.indices, rest.indices)
-        outcome = Outcome(np.concatenate(arrivals), int(work.counters[ROWS]), left, rest, written)
+        outcome = PassOutcome(np.concatenate(arrivals), int(work.counters[ROWS]), left, rest, written)
         sweep.close(self.address, Method.EPISODES, np.concatenate(senders), outcome, family)
         self.episodes, self.is_paused = self.episodes + int(work.counters[EPISODES]), bool(work.counters[WAITING])
         if not self.is_paused:

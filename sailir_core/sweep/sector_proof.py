@@ -7,11 +7,11 @@ import numpy as np
 from sailir_core.episode.keys import BIAS, empty_slots
 from sailir_core.episode.program import Program
 from sailir_core.episode.sector import Sector
-from sailir_core.sweep.sector_kernel import Proof
+from sailir_core.sweep.sector_kernel import ProofLog
 
 ROOM = 1 << 21  # words. Equal actions are added up while they fit, and otherwise listed twice.
 _NONE, _NO_ROWS = np.zeros(0, np.int64), np.zeros((0, 0), np.int64)
-NO_PROOF = Proof(_NONE, _NO_ROWS, _NONE, _NO_ROWS, np.zeros(0, np.int32), _NONE)
+NO_PROOF = ProofLog(_NONE, _NO_ROWS, _NONE, _NO_ROWS, np.zeros(0, np.int32), _NONE)
 
 
 class SectorProof:
@@ -26,14 +26,14 @@ class SectorProof:
         self._actions, self._weights = list[np.ndarray](), list[np.ndarray]()
         self.make_room(1 << 12)
 
-    def of(self, programs: Sequence[Program]) -> Proof:
+    def of(self, programs: Sequence[Program]) -> ProofLog:
         """For the kernel. Programs are only ever added to."""
         for program in programs[len(self._proof.starts) - 1 :]:
             starts, actions, shares, *rest = self._proof
             table, corner = program.plan.table, self._sector.layout.corner[:-1]
             own = np.column_stack([self._sector.keys(corner + table[:, 1:]) - BIAS, table[:, 0]])
             ends = np.append(starts, starts[-1] + len(own))
-            self._proof = Proof(ends, np.concatenate([actions, own]), np.append(shares, program.circuit.mix), *rest)
+            self._proof = ProofLog(ends, np.concatenate([actions, own]), np.append(shares, program.circuit.mix), *rest)
         return self._proof
 
     def make_room(self, actions: int) -> None:

@@ -16,7 +16,7 @@ from sailir_core.family.sectors import sectors
 from sailir_core.sweep.at_once import AtOnce
 from sailir_core.sweep.checkpoint import Checkpoint
 from sailir_core.sweep.order_schedule import OrderSchedule, scheduled
-from sailir_core.sweep.passes import Batch, Method, Outcome, Pass, Record
+from sailir_core.sweep.passes import Batch, Method, Pass, PassOutcome, Record
 from sailir_core.sweep.session import Session
 from sailir_core.tape.spill import Spill, Stored
 
@@ -136,7 +136,7 @@ class SweepState:
         self.session.monitor.report(self._stage, self.done, self.total, lambda: sum(list(self.waiting.values())))
         self.pausing |= has_advanced and self._checkpoint.is_due()
 
-    def close(self, address: Address, method: Method, senders: np.ndarray, outcome: Outcome, image: Family) -> None:
+    def close(self, address: Address, method: Method, senders: np.ndarray, outcome: PassOutcome, image: Family) -> None:
         """Takes what a pass has made of some rows, as integrals of the family `image`."""
         left, rest = outcome.left, outcome.rest
         with self._lock:

@@ -9,7 +9,7 @@ from sailir_core.arithmetic.sparse import Factors, System, spans
 from sailir_core.episode.compile_circuit import Draft, emit
 from sailir_core.episode.sector import MIDDLE, generic_numbers
 from sailir_core.family.integral import MAX_LINES
-from sailir_core.syzygy.layer import BELOW, WITHIN, Expansion
+from sailir_core.syzygy.layer import BELOW, WITHIN, ActionTerms
 from sailir_core.syzygy.syzygies import Syzygies
 from sailir_core.syzygy.transcription import length_of, needed_by, transcribe, with_room
 from sailir_core.tape.circuit import FIRST_LOAD, LOAD, ONE, ZERO
@@ -18,7 +18,7 @@ from sailir_core.tape.circuit import FIRST_LOAD, LOAD, ONE, ZERO
 class Compiled(NamedTuple):
     """A row for each syzygy, with registers for values."""
 
-    terms: System  # The columns are `Expansion.names`, in order.
+    terms: System  # The columns are `ActionTerms.names`, in order.
     mixes: System  # The columns are actions.
 
 
@@ -51,7 +51,7 @@ def compile_syzygies(found: Syzygies, chosen: np.ndarray, most_terms: int) -> tu
 @kernel
 def _mixed(
     draft: Draft,
-    terms: Expansion,
+    terms: ActionTerms,
     is_kept: np.ndarray,
     loads: np.ndarray,
     factors: Factors,

@@ -18,7 +18,7 @@ from sailir_core.family.sectors import sectors
 ABOVE, WITHIN, BELOW, VANISHES = range(4)
 
 
-class Expansion(NamedTuple):
+class ActionTerms(NamedTuple):
     """The terms of some actions, for any numerators. Action a has the entries from `starts[a]` to `starts[a + 1]`.
 
     An entry is a load, times an integral, times the power in the seed of the numerator in some slot. The last slot
@@ -43,7 +43,7 @@ class Layer:
         masks, numbers = distinct(((indices[:, self.lines] > 0) @ (1 << self.lines))[:, None])
         return np.array([*map(sectors(self.family).is_zero, masks[:, 0].tolist())], np.bool_)[numbers]
 
-    def expanded(self, actions: np.ndarray) -> Expansion:
+    def expanded(self, actions: np.ndarray) -> ActionTerms:
         """An action is an identity, then the powers of the lines and numerators by which its seed is multiplied."""
         size, slots = self.family.size, np.full(self.family.size + 1, len(self.numerators))
         slots[self.numerators] = np.arange(len(self.numerators))
@@ -55,14 +55,14 @@ class Layer:
         changes = indices[:, self.lines] - self.powers[self.lines]
         heights = np.where((changes > 0).any(axis=1), ABOVE, WITHIN + changes.any(axis=1))
         heights[self.is_zero(indices)] = VANISHES
-        return Expansion(starts, loads, names, len(self.numerators) + 1, indices, heights)
+        return ActionTerms(starts, loads, names, len(self.numerators) + 1, indices, heights)
 
 
 @kernel
 def _expanded(
     terms: Terms, identities: np.ndarray, seeds: np.ndarray, keys: np.ndarray, steps: np.ndarray, slots: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The starts, loads and names of an `Expansion`, and its integrals as keys.
+    """The starts, loads and names of `ActionTerms`, and their integrals as keys.
 
     Each action has its `seeds` as indices and then a one, and its `keys` as biased bytes.
     `steps` and `slots` are by line.

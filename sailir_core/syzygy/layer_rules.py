@@ -36,8 +36,8 @@ class LayerRules(NamedTuple):
         return self._replace(rules=self.rules._replace(roots=roots)) if roots.min() >= 0 else None
 
 
-class Products(NamedTuple):
-    """What it takes to multiply the integrals of an `Expansion` by some rows' seeds."""
+class SeedProducts(NamedTuple):
+    """What it takes to multiply the integrals of `ActionTerms` by some rows' seeds."""
 
     within: np.ndarray  # [integral]
     powers: np.ndarray  # [integral, numerator]
@@ -68,7 +68,9 @@ def layer_rules(solution: Solution, most_terms: int, proving: bool = False) -> L
         np.ascontiguousarray(-indices[:, layer.numerators]),
         in_words(indices) ^ BIAS,
     )
-    products = Products(*integrals, powers[seeds], in_words(numerators[seeds]), counts(powers.shape[1], solution.rank))
+    products = SeedProducts(
+        *integrals, powers[seeds], in_words(numerators[seeds]), counts(powers.shape[1], solution.rank)
+    )
     room = int(np.diff(terms.starts)[syzygies].sum())
     if draft.used[0] + room + (length := room + length_of(factors, needed) + solution.rank) > most_terms:
         return None
@@ -128,7 +130,7 @@ def _reached(factors: Factors, columns: np.ndarray) -> np.ndarray:
 
 @kernel
 def _rows(
-    draft: Draft, terms: System, products: Products, syzygies: np.ndarray, room: int
+    draft: Draft, terms: System, products: SeedProducts, syzygies: np.ndarray, room: int
 ) -> tuple[System, np.ndarray]:
     """Each syzygy at its seed, with registers for values, and the keys of the integrals below the layer.
 

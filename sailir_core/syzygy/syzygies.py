@@ -11,7 +11,7 @@ import numpy as np
 from sailir_core.arithmetic.sparse import System, factorise, spans, useful
 from sailir_core.episode.keys import ascending, distinct
 from sailir_core.episode.sector import generic_numbers, terms_of
-from sailir_core.syzygy.layer import ABOVE, WITHIN, Expansion, Layer
+from sailir_core.syzygy.layer import ABOVE, WITHIN, ActionTerms, Layer
 from sailir_core.syzygy.transcription import needed_by
 
 MAX_DEGREE = 4
@@ -23,7 +23,7 @@ class Contents(NamedTuple):
 
     starts: np.ndarray
     monomials: np.ndarray  # [entry]: a row of `powers`; equal ones stand together
-    slots: np.ndarray  # as in `Expansion`
+    slots: np.ndarray  # as in `ActionTerms`
     values: np.ndarray  # at the generic point
     powers: np.ndarray  # [monomial, numerator]: those that it adds to the seed's
     degrees: np.ndarray  # [syzygy]: the most that any of its terms adds to the seed's rank
@@ -66,7 +66,7 @@ class Syzygies:
         return self.actions[self.factors.sources[needed_by(self.factors, self.factors.pivots[self.leads[some]])]]
 
 
-def _columns(layer: Layer, terms: Expansion) -> tuple[np.ndarray, np.ndarray, int]:
+def _columns(layer: Layer, terms: ActionTerms) -> tuple[np.ndarray, np.ndarray, int]:
     """Each name's column, or -1 below the layer; each column's name; and how many lie above the layer."""
     kept = np.flatnonzero(terms.heights <= WITHIN)
     heights, powers = terms.heights[kept], layer.powers - terms.indices[kept]

@@ -6,7 +6,7 @@ from math import prod
 import pytest
 
 from sailir_core import api
-from sailir_core.amplitude.integrands import Products
+from sailir_core.amplitude.integrands import LoopProducts
 from sailir_core.amplitude.partial_fractions import PartialFractions
 from sailir_core.amplitude.propagators import Loops
 from sailir_core.arithmetic.limited import LimitedArithmetic
@@ -25,7 +25,7 @@ def test_they_add_up_and_have_independent_lines(seed):
     powers = {loops.scaled(line)[1]: rng.randint(1, 2) for line in lines}
     pieces, products = (
         PartialFractions(loops, LimitedArithmetic(KINEMATICS.field))(powers),
-        Products(loops, KINEMATICS.field),
+        LoopProducts(loops, KINEMATICS.field),
     )
     point = Point.drawn(products.field.symbols, 62, seed)
 

@@ -8,7 +8,7 @@ from sailir_core.errors import InputError
 from sailir_core.family.integral import dots_of, rank_of, sector_of
 from sailir_core.formats.integral_ordering import Ordering
 from sailir_core.formats.integral_ranges import Range
-from sailir_core.formats.weights import Weights
+from sailir_core.formats.weights import WeightNotation
 
 TWO = api.load_family(Path(__file__).parent / "twins")
 FILES = {
@@ -98,9 +98,9 @@ def test_a_job_that_stops_at_the_masters_lists_no_range():
 def test_weights_are_in_the_order_of_the_integrals(ordering):
     order = Ordering(api.load_family(api.examples()["sunrise"]), ordering)
     integrals = sorted((api.Integral("sunrise", i) for i in Range("sunrise", 5, 7, 5, 3, 3).indices()), key=order.key)
-    weights = [*map(Weights(order, []).of, integrals)]
+    weights = [*map(WeightNotation(order, []).of, integrals)]
     assert weights == sorted(set(weights))
-    assert weights[-1] < Weights(order, []).of_amplitude(1) < 2**64
+    assert weights[-1] < WeightNotation(order, []).of_amplitude(1) < 2**64
 
 
 @pytest.mark.parametrize(
