@@ -87,7 +87,7 @@ def rationalised(value: Rational, limited: bool = False) -> Rational:
     roots = roots_among(value.used)
     field = Field(value.symbols).widened(name for root in roots for name in radicand(root).used)
     value, arithmetic = field.of(value), LimitedArithmetic(field, limited)
-    add, multiply = arithmetic.add, arithmetic.multiply
+    add, multiply, denominator = arithmetic.add, arithmetic.multiply, Rational(value.denominator, arithmetic.one)
     for name in roots:
         square, halves = field.of(radicand(name)), [field(0)] * 4
         for side, polynomial in enumerate((value.numerator, value.denominator)):
@@ -98,6 +98,11 @@ def rationalised(value: Rational, limited: bool = False) -> Rational:
         if e:
             f = -multiply(e, square)
             a, b, c = (add(multiply(x, c), multiply(y, z)) for x, y, z in [(a, b, f), (b, a, -e), (c, e, f)])
+        if not c and rationalised(denominator, limited):  # Then one of its conjugates is zero.
+            raise InputError(
+                f"a denominator is zero for some signs of {', '.join(roots_among(denominator.used)):.200}, and no "
+                "branch is chosen; write one of these roots by the others"
+            )
         value = multiply(add(a, multiply(b, field.symbol(name))), c**-1)
     return value
 
