@@ -78,21 +78,24 @@ def _pin(circuit: Circuit, layout: Layout, origin: Integers, values: Integers, p
 
 
 @lean
-def _evaluate(
-    circuit: Circuit, numbers: Numbers, indices: Integers, random: Integers, values: Integers, stop: int
-) -> None:
-    """Fills the registers before `stop`. Each index is the integer in `indices` plus the residue in `random`."""
-    rows, modulus, multiples = circuit.rows, numbers.modulus, numbers.multiples
+def fill_registers(rows: np.ndarray, numbers: Numbers, indices: Integers, random: Integers, values: Integers) -> bool:
+    """The first `len(values)` of a circuit over a family's coefficients. False if it meets 1/0, which gives zero.
+
+    Each index is the integer in `indices` plus the residue in `random`.
+    """
+    modulus, multiples, is_regular = numbers.modulus, numbers.multiples, True
     values[ZERO], values[ONE], values[MINUS_ONE] = 0, modulus.one, modulus.prime - modulus.one
-    for row in range(FIRST_LOAD, circuit.first_operation):
-        coefficient, line, offset = rows[row, 0], rows[row, 2], rows[row, 3]
-        spread = mul(multiples[coefficient, MIDDLE + 1], random[line], modulus)
-        values[row] = add(multiples[coefficient, MIDDLE + indices[line] + offset], spread, modulus)
-    for row in range(circuit.first_operation, stop):
+    for row in range(FIRST_LOAD, len(values)):
         a, b, c, d = rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3]
-        values[row] = (
-            invert(values[a], modulus) if b == INVERSE else dot(values[a], values[b], values[c], values[d], modulus)
-        )
+        if b >= 0:
+            values[row] = dot(values[a], values[b], values[c], values[d], modulus)
+        elif b == LOAD:
+            spread = mul(multiples[a, MIDDLE + 1], random[c], modulus)
+            values[row] = add(multiples[a, MIDDLE + indices[c] + d], spread, modulus)
+        else:
+            values[row] = invert(values[a], modulus)
+            is_regular &= values[a] != 0
+    return is_regular
 
 
 @lean
@@ -136,7 +139,7 @@ def _specialise(
     It overwrites `values`.
     """
     key, random, values = origin.copy(), hopeful.copy(), values[: len(circuit.rows)]
-    _evaluate(circuit, numbers, indices, random, values, len(values))
+    fill_registers(circuit.rows, numbers, indices, random, values)
     holds = _lowers(circuit, layout, origin, random, values, key)
     if not holds:
         candidates = [line for line in range(len(random)) if hopeful[line]]
@@ -144,12 +147,12 @@ def _specialise(
         for line in candidates:
             if closed > 1:  # With all the others open, the last index is known to fail.
                 random[line] = hopeful[line]
-                _evaluate(circuit, numbers, indices, random, values, len(values))
+                fill_registers(circuit.rows, numbers, indices, random, values)
                 holds = _lowers(circuit, layout, origin, random, values, key)
                 random[line] *= holds
                 closed -= holds
     if not holds:
-        _evaluate(circuit, numbers, indices, random, values, len(values))
+        fill_registers(circuit.rows, numbers, indices, random, values)
         if not _lowers(circuit, layout, origin, random, values, key):
             return circuit, random[:0]
     kept = values[circuit.outputs] != 0
@@ -175,7 +178,7 @@ def _box(
                 box[0, line] = max(box[0, line], -steps[action, line])
             while box[0, line] < excess:
                 indices[line] = layout.corner[line] + layout.sign[line] * box[0, line]
-                _evaluate(circuit, numbers, indices, random, values, circuit.inversion)
+                fill_registers(circuit.rows, numbers, indices, random, values)
                 if values[circuit.rows[circuit.inversion, 0]]:
                     break
                 box[0, line] += 1

@@ -4,12 +4,12 @@ from functools import cache
 
 import numpy as np
 
-from sailir_core.arithmetic.kernels import lean
-from sailir_core.arithmetic.montgomery import Modulus, dot, invert
+from sailir_core.arithmetic.montgomery import Modulus
 from sailir_core.arithmetic.rational import Point
 from sailir_core.arithmetic.sparse import spans
 from sailir_core.episode.keys import distinct
-from sailir_core.episode.sector import MIDDLE, Numbers, numbers_at
+from sailir_core.episode.program import fill_registers
+from sailir_core.episode.sector import numbers_at
 from sailir_core.family.family import Family
 from sailir_core.family.integral import MAX_LINES, Indices
 from sailir_core.family.momentum_maps import MomentumMap
@@ -18,9 +18,10 @@ from sailir_core.sweep.passes import Batch, PassOutcome, Record
 from sailir_core.sweep.session import Session
 from sailir_core.sweep.showing import show_layer, show_map
 from sailir_core.syzygy.layer import Layer
-from sailir_core.tape.circuit import FIRST_LOAD, LOAD, MINUS_ONE, ONE, ZERO
 from sailir_core.tape.graph import Block
 from sailir_core.tape.rules import Rules, accumulate
+
+_ONES = np.ones(MAX_LINES + 1, np.int64)  # for the indices, which a layer's circuit does not read
 
 
 class AtOnce:
@@ -54,14 +55,12 @@ class AtOnce:
         """
         layer, plans = Layer(family, powers), self.session.plans
         masters = [m for m in plans.masters(family, layer.sector) if tuple(max(n, 0) for n in m) == powers]
-        asked, standing = (
-            -np.array(each, np.int8).reshape(-1, family.size)[:, layer.numerators] for each in (batch.indices, masters)
-        )
-        if not (made := plans.layers.rules(layer, asked.copy(), standing.copy(), self.record == Record.PROOF)):
+        asked, standing = layer.numerator_powers(batch.indices), layer.numerator_powers(masters)
+        if not (made := plans.layers.rules(layer, asked, standing, self.record == Record.PROOF)):
             return None
         rules, proof, numbers = made.rules, made.proof, self.numbers(family)
         registers = made.values, np.empty_like(made.values)
-        if not _evaluate(rules.circuit, numbers, registers[1]):
+        if not fill_registers(rules.circuit, numbers, _ONES, 0 * _ONES, registers[1]):
             return None
         outcome, nodes = self._applied(rules, registers, batch, masters)
         self.session.monitor.count(made.lowered)
@@ -80,9 +79,7 @@ class AtOnce:
         is_master = np.zeros(len(rows), np.bool_)
         for master in masters:
             is_master |= (leaves.indices == master).all(axis=1)
-        written = (
-            self._block(rules, registers[1], nodes[:, 0] != 0) if Record.NOTHING < self.record < Record.PROOF else []
-        )
+        written = self._block(rules, registers[1], nodes[:, 0] != 0) if self.record.keeps_rules else []
         return PassOutcome(rules.roots, len(nodes), leaves.part(is_master), leaves.part(~is_master), written), nodes
 
     def _block(self, rules: Rules, values: np.ndarray, is_live: np.ndarray) -> list[np.ndarray]:
@@ -103,21 +100,3 @@ class AtOnce:
         if self.record < Record.CIRCUITS or not len(kept):
             return [*block]
         return [*block, rules.circuit.copy(), outputs.astype(np.int64)]
-
-
-@lean
-def _evaluate(circuit: np.ndarray, numbers: Numbers, values: np.ndarray) -> bool:
-    """Fills the registers of a circuit that reads no index. False if it divides by zero."""
-    modulus = numbers.modulus
-    values[ZERO], values[ONE], values[MINUS_ONE] = 0, modulus.one, modulus.prime - modulus.one
-    for row in range(FIRST_LOAD, len(circuit)):
-        a, b, c, d = circuit[row, 0], circuit[row, 1], circuit[row, 2], circuit[row, 3]
-        if b >= 0:
-            values[row] = dot(values[a], values[b], values[c], values[d], modulus)
-        elif b == LOAD:
-            values[row] = numbers.multiples[a, MIDDLE + 1 + d]
-        elif values[a]:
-            values[row] = invert(values[a], modulus)
-        else:
-            return False
-    return True

@@ -36,10 +36,8 @@ def explain_layer(family: Family, lowered: Lowered, at: Mapping[str, Fraction]) 
     layer = Layer(family, tuple(max(index, 0) for index in target))
     if comb(len(layer.numerators) + lowered.integral.rank, lowered.integral.rank) > MAX_INTEGRALS:
         raise TooLong
-    asked, masters = (
-        -np.array(each, np.int8).reshape(-1, family.size)[:, layer.numerators] for each in ([target], lowered.masters)
-    )
-    solution = best_solution(by_degree(layer, MAX_TERMS), asked.copy(), masters.copy(), MAX_TERMS)
+    asked, masters = layer.numerator_powers([target]), layer.numerator_powers(lowered.masters)
+    solution = best_solution(by_degree(layer, MAX_TERMS), asked, masters, MAX_TERMS)
     if not (made := solution and layer_rules(solution, MAX_TERMS)) or made.rules.roots[0] >= len(made.rules.starts) - 1:
         raise TooLong
     return _episode(family, lowered, made.rules, coefficients(family), at)

@@ -13,6 +13,11 @@ class Record(IntEnum):
 
     NOTHING, VALUES, CIRCUITS, PROOF = range(4)
 
+    @property
+    def keeps_rules(self) -> bool:
+        """For a graph. A proof keeps only the sum of the actions."""
+        return self in (Record.VALUES, Record.CIRCUITS)
+
 
 class Method(IntEnum):
     EPISODES, SYMMETRY, SYZYGIES = range(3)
@@ -44,7 +49,7 @@ class Pass(NamedTuple):
     family: int
     sector: int
     method: int
-    senders: np.ndarray  # the rows in the whole sweep that became `arrivals` here
+    senders: np.ndarray  # the rows in the whole sweep that became `arrivals` here; a proof may lack both
     arrivals: np.ndarray
     left: np.ndarray  # indices
     left_rows: np.ndarray

@@ -146,7 +146,7 @@ class SectorPasses:
                 batch = batch.part(fitting)
             rows = work.receive(batch.indices, batch.values)
             shown.receive(batch.indices)
-            if sweep.record:
+            if sweep.record.keeps_rules:
                 senders.append(batch.rows)
                 arrivals.append(rows)
         for lowered in work.run(hand_on):

@@ -43,7 +43,7 @@ class SectorSweep:
         self.frontier = Frontier(rows, np.empty(0), np.empty((0, 2)), self.counters)
         self._resize(256)
         self.counters[FLOOR] = (BIAS >> 48) + (-1 if floor is None else floor)
-        room = 256 if record and not self.proof else 0
+        room = 256 if record.keeps_rules else 0
         self.log = Log(np.empty((room, 3), np.int64), np.empty((room, 2), np.int32), np.empty(room, np.int64))
         self.standing: list[Indices] = list(masters)  # and integrals that no plan lowers
         self._masters = len(self._rows_of(self.standing))
@@ -159,7 +159,7 @@ class SectorSweep:
 
     def written(self) -> list[np.ndarray]:
         """As `Pass.written`."""
-        if self.proof or not self.record:
+        if not self.record.keeps_rules:
             return self.proof.written() if self.proof else []
         episodes, children = self.log.episodes[: self.counters[EPISODES]][::-1], self.counters[CHILDREN]
         rows, edges = episodes[:, kernel.ROW].astype(np.int32), self.log.children[:children][::-1]

@@ -1,5 +1,6 @@
 """A layer: the integrals whose lines have the same powers. They differ only in their numerators."""
 
+from collections.abc import Sequence
 from functools import cache
 from itertools import combinations_with_replacement
 from math import comb
@@ -38,6 +39,10 @@ class Layer:
         self.family, self.powers, self.sector = family, np.array(powers, np.int8), sector_of(powers)
         self.lines, self.numerators = np.flatnonzero(self.powers), np.flatnonzero(self.powers == 0)
         self.variables = np.append(self.numerators, self.lines)  # in the order of monomials
+
+    def numerator_powers(self, integrals: np.ndarray | Sequence[Indices]) -> np.ndarray:
+        """[integral, numerator]"""
+        return np.ascontiguousarray(-np.array(integrals, np.int8).reshape(-1, self.family.size)[:, self.numerators])
 
     def is_zero(self, indices: np.ndarray) -> np.ndarray:
         masks, numbers = distinct(((indices[:, self.lines] > 0) @ (1 << self.lines))[:, None])

@@ -64,8 +64,8 @@ def test_low_integrals_need_no_plan(topology, tmp_path):
 
 def test_a_pivot_that_vanishes_at_the_point_leaves_the_layer_to_episodes(topology, tmp_path, monkeypatch):
     box, target = topology("doublebox"), [api.Integral("doublebox", (1,) * 7 + (-3, -1))]
-    options, evaluate, turns = options_at(point_of(box), book=tmp_path), at_once._evaluate, cycle([True, False])
+    options, evaluate, turns = options_at(point_of(box), book=tmp_path), at_once.fill_registers, cycle([True, False])
     expected = api.reduce(box, target, options)
-    monkeypatch.setattr(at_once, "_evaluate", lambda *given: next(turns) and evaluate(*given))
+    monkeypatch.setattr(at_once, "fill_registers", lambda *given: next(turns) and evaluate(*given))
     result = api.reduce(box, target, options)
     assert (result.reductions, result.stats.plans_from_exact > 0) == (expected.reductions, True)
