@@ -10,6 +10,7 @@ import pytest
 
 import sailir_core
 from sailir_core.arithmetic import signatures
+from tests.used_kernels import text_of
 
 HEAD = "from sailir_core.arithmetic.kernels import kernel\n"
 RUN = "from sailir_core.caller import twice; print(twice(1), sum(twice.stats.cache_hits.values()))"
@@ -81,7 +82,7 @@ def test_kernels_that_came_with_the_package_are_used(package):
 def test_the_list_has_the_kernels_that_runs_call():
     command, root = [sys.executable, "-m", "tests.used_kernels", "--print"], Path(__file__).parents[1]
     used = subprocess.check_output(command, cwd=root, text=True)
-    assert used == signatures.text_of(signatures.listed()), "run: python -m tests.used_kernels"
+    assert used == text_of(signatures.listed()), "run: python -m tests.used_kernels"
 
 
 def test_a_cached_kernel_can_allocate_and_raise(package):

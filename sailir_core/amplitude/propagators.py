@@ -10,6 +10,7 @@ from math import gcd, lcm
 import numpy as np
 from flint import nmod_mat
 
+from sailir_core.arithmetic.echelon import independent_columns
 from sailir_core.arithmetic.rational import Rational
 from sailir_core.family.family import Family, Kinematics, Line, Pair
 from sailir_core.family.renamings import square_of
@@ -96,10 +97,7 @@ class Loops:
     def independent(self, lines: Sequence[Line]) -> list[int]:
         """The positions of the lines whose scalar products do not follow from those before."""
         rows = [*map(self._residues, lines)]
-        solved, rank = nmod_mat(rows, self.kinematics.generic_point.prime).transpose().rref()
-        if rank == len(rows):
-            return [*range(rank)]
-        return [next(place for place, x in enumerate(row) if x) for row in solved.tolist()[:rank]]
+        return independent_columns(nmod_mat(rows, self.kinematics.generic_point.prime).transpose())
 
     def all_propagate(self, lines: Iterable[Line]) -> bool:
         """Whether no sum of loop momenta is left without a quadratic line. If one is, the integral vanishes."""

@@ -2,6 +2,8 @@
 
 import operator
 
+from flint import fmpq_mat, nmod_mat
+
 from sailir_core.arithmetic.limited import LimitedArithmetic
 from sailir_core.arithmetic.rational import Rational
 
@@ -26,3 +28,11 @@ def echelon(matrix: Matrix, columns: int, limits: LimitedArithmetic | None = Non
                 rows[r] = [add(x, multiply(-row[column], y)) if y else x for x, y in zip(row, lead, strict=True)]
         pivots.append(column)
     return rows, pivots
+
+
+def independent_columns(matrix: fmpq_mat | nmod_mat) -> list[int]:
+    """Those that do not follow from the ones before."""
+    reduced, rank = matrix.rref()
+    if rank == matrix.ncols():
+        return [*range(rank)]
+    return [next(column for column, entry in enumerate(row) if entry) for row in reduced.tolist()[:rank]]

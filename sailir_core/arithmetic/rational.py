@@ -44,6 +44,12 @@ def residue(value: Fraction, prime: int) -> int:
     return value.numerator * pow(value.denominator, -1, prime) % prime
 
 
+def cleared(ring: fmpz_mpoly_ctx, *parts: Mapping[Any, fmpq]) -> tuple[int, list[fmpz_mpoly]]:
+    """The common denominator of some polynomials, which are given as terms by powers, and each times that."""
+    common = lcm(*(int(c.q) for part in parts for c in part.values()))
+    return common, [ring.from_dict({powers: (c * common).p for powers, c in part.items()}) for part in parts]
+
+
 class Field:
     """The rational functions of some symbols. `field(3)` and `field.symbol("d")` make its elements."""
 
@@ -195,8 +201,7 @@ class Rational:
         ring, fixed = self.numerator.context(), {name: fmpq(*x.as_integer_ratio()) for name, x in numbers.items()}
         wider = fmpq_mpoly_ctx.from_context(ring)
         parts = [fmpq_mpoly(part, wider).subs(fixed).to_dict() for part in (self.numerator, self.denominator)]
-        common = lcm(*(int(c.q) for part in parts for c in part.values()))
-        return Rational(*(ring.from_dict({powers: (c * common).p for powers, c in part.items()}) for part in parts))
+        return Rational(*cleared(ring, *parts)[1])
 
     def _composed(self, values: Values) -> Rational:
         """Both polynomials are multiplied by the same power of each value's denominator."""

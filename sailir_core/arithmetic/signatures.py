@@ -4,7 +4,6 @@
 """
 
 import json
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
@@ -29,28 +28,6 @@ def listed() -> list[Call]:
             if isinstance(kernel := resolve_name(name), Kernel):
                 calls.append((kernel, tuple(map(_read, arguments))))
     return calls
-
-
-def text_of(calls: Iterable[Call]) -> str:
-    lines = (json.dumps([_name(kernel.py_func), *map(_written, signature)]) for kernel, signature in calls)
-    return "".join(f"{line}\n" for line in sorted(lines))
-
-
-def _name(thing: Any) -> str:
-    return f"{thing.__module__}:{thing.__qualname__}"
-
-
-def _written(kind: Any) -> Any:
-    match kind:
-        case types.Array():
-            return ["array", _written(kind.dtype), kind.ndim, kind.layout, not kind.mutable]
-        case types.Record():
-            return ["record", kind.aligned, {name: _written(kind.typeof(name)) for name in kind.dtype.names}]
-        case types.BaseNamedTuple():
-            return [_name(kind.instance_class), *map(_written, kind)]
-        case types.BaseTuple():
-            return ["tuple", *map(_written, kind)]
-    return str(kind)
 
 
 def _read(written: Any) -> Any:

@@ -13,7 +13,7 @@ from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpz_mpoly
 from flint.utils.flint_exceptions import DomainError
 
 from sailir_core.arithmetic.factored import Factor, Factored, irreducible_factors, primitive_part
-from sailir_core.arithmetic.rational import Field, Rational
+from sailir_core.arithmetic.rational import Field, Rational, cleared
 
 SHORT = 8  # Numerators of up to this many terms are factored too.
 
@@ -91,9 +91,7 @@ class Substitution:
         if not all(value.denominator.is_one() for value in self._values):
             wider = fmpq_mpoly_ctx.from_context(ring := polynomial.context())
             values = (fmpq_mpoly(x.numerator, wider) / x.denominator.leading_coefficient() for x in self._values)
-            terms = fmpq_mpoly(polynomial, wider).compose(*values).to_dict()
-            below = lcm(*(int(number.q) for number in terms.values()))
-            polynomial = ring.from_dict({powers: (number * below).p for powers, number in terms.items()})
+            below, [polynomial] = cleared(ring, fmpq_mpoly(polynomial, wider).compose(*values).to_dict())
         elif self._values:
             polynomial = polynomial.compose(*(value.numerator for value in self._values))
         image = self.products.factored(polynomial, whole)

@@ -15,7 +15,7 @@ from sailir_core.episode.plan import TIERS, Plan, Tier
 from sailir_core.episode.sector import Sector, terms_of
 from sailir_core.errors import InputError
 from sailir_core.family.family import Family, Topology
-from sailir_core.family.integral import Indices, Integral, Target, dots_of, lines_of, rank_of, sector_of
+from sailir_core.family.integral import Indices, Integral, Target, lines_of, rank_of, sector_of
 from sailir_core.family.order import Order
 from sailir_core.family.sectors import sectors
 from sailir_core.family.symmetries import Place, Symmetries
@@ -129,7 +129,7 @@ class Guided:
         return affordable
 
     def _first(self, target: Indices, sector: Sector) -> Plan | None:
-        for tier in (tier for tier in TIERS if self._first_steps and _has_seeds(target, tier)):
+        for tier in (tier for tier in TIERS if self._first_steps and tier.has_seeds(target)):
             plan, steps = self._search(sector, target, tier, min(self._first_steps, MAX_STEPS))
             self._first_steps -= steps
             if plan:
@@ -137,7 +137,7 @@ class Guided:
         return None
 
     def __call__(self, sector: Sector, target: Indices, tier: Tier) -> Plan | None:
-        if not _has_seeds(target, tier):
+        if not tier.has_seeds(target):
             return None
         if not self.budget:
             return self._search(sector, target, tier, MAX_STEPS).plan
@@ -150,7 +150,3 @@ class Guided:
 
     def _search(self, sector: Sector, target: Indices, tier: Tier, steps: int) -> Found:
         return beam_search(SearchSpace(sector, target, tier), self.named.policy, self.beam, steps)
-
-
-def _has_seeds(target: Indices, tier: Tier) -> bool:
-    return dots_of(target) + tier.dots >= 0 and rank_of(target) + tier.rank >= 0

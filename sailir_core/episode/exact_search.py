@@ -8,7 +8,7 @@ from sailir_core.episode.keys import byte_at, descending, pack
 from sailir_core.episode.linear_system import build
 from sailir_core.episode.plan import ENTRY, Plan, Tier
 from sailir_core.episode.sector import Layout, Numbers, Sector, Terms
-from sailir_core.family.integral import Indices, dots_of, rank_of
+from sailir_core.family.integral import Indices
 
 MAX_TERMS = 20_000_000  # in one search: about 400 MB
 
@@ -18,7 +18,7 @@ def search(sector: Sector, target: Indices, tier: Tier, regular_at: Numbers | No
 
     At the numbers `regular_at` it does not divide by zero, because its actions stay independent there.
     """
-    if dots_of(target) + tier.dots < 0 or rank_of(target) + tier.rank < 0:
+    if not tier.has_seeds(target):
         return None
     numbers, excess = (sector.numbers, regular_at or sector.numbers), sector.excess(target)
     seeds, mix = _search(sector.terms, *numbers, sector.layout, excess, affordable(sector, tier), bool(regular_at))

@@ -61,10 +61,9 @@ def _equation(family: Family, action: Seeded) -> dict[Indices, Rational]:
     """Without scaleless integrals."""
     totals: dict[Indices, Rational] = {}
     for term in identities(family)[action.identity].terms:
-        if (factor := term.factor(action.seed)) and not sectors(family).is_zero(
-            sector_of(i := term.shifted(action.seed))
-        ):
-            totals[i] = term.coefficient * factor + totals.get(i, 0)
+        factor, integral = term.factor(action.seed), term.shifted(action.seed)
+        if factor and not sectors(family).is_zero(sector_of(integral)):
+            totals[integral] = term.coefficient * factor + totals.get(integral, 0)
     return {integral: total for integral, total in totals.items() if total}
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sailir_core.family.integral import Indices
+from sailir_core.family.integral import Indices, dots_of, rank_of
 
 EXACT = "exact"
 ENTRY = np.dtype("<i2")
@@ -27,6 +27,9 @@ class Tier(NamedTuple):
     rank: int
     reach: int
     seeds: int = 100_000
+
+    def has_seeds(self, target: Indices) -> bool:
+        return dots_of(target) + self.dots >= 0 and rank_of(target) + self.rank >= 0
 
 
 # The height of a plan's seeds is what subsectors inherit, so a far plan with low seeds beats a near, high one.

@@ -7,13 +7,13 @@ linearly. That holds however the momenta are routed, and whichever leg conservat
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import compress, islice
-from math import lcm
 from typing import Any, NamedTuple
 
 import numpy as np
 from flint import fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx
 
-from sailir_core.arithmetic.rational import Rational
+from sailir_core.arithmetic.echelon import independent_columns
+from sailir_core.arithmetic.rational import Rational, cleared
 from sailir_core.family.family import Family, per_family
 from sailir_core.family.integral import Indices, Target
 from sailir_core.family.renamings import Polynomial, Renaming, line_factors, scaled_coefficients
@@ -84,8 +84,8 @@ class _Exact:
         monomials = sorted({monomial for own in self.terms.values() for monomial in own}, reverse=True)
         linear = [m for m in monomials if sum(m) == 1 and sum(other[m.index(1)] for other in monomials) == 1]
         slopes = {tuple(own.get(m, 0) for m in linear): powers for powers, own in self.terms.items()}
-        rows = [[*slopes][row] for row in _pivots([*zip(*slopes, strict=True)])]
-        columns = _pivots(rows)
+        rows = [[*slopes][row] for row in independent_columns(fmpq_mat([*map(list, slopes)]).transpose())]
+        columns = independent_columns(fmpq_mat([*map(list, rows)]))
         # The coefficients of the `pivots` fix the symbols that are `mixed`.
         self.pivots, self.mixed = [slopes[row] for row in rows], [linear[column].index(1) for column in columns]
         self.inverse = fmpq_mat([[row[column] for column in columns] for row in rows]).inv().tolist() if rows else []
@@ -105,16 +105,9 @@ class _Exact:
             return None
         found = {}
         for symbol in (symbol for symbol in self.mixed if values[symbol] != ring.gen(symbol)):
-            common = lcm(*(int(number.q) for number in values[symbol].coeffs()))
-            terms = {powers[size:]: (number * common).p for powers, number in values[symbol].terms()}
-            found[field.symbols[symbol - size]] = Rational(field.ring.from_dict(terms), field.ring.constant(common))
+            common, [above] = cleared(field.ring, {powers[size:]: number for powers, number in values[symbol].terms()})
+            found[field.symbols[symbol - size]] = Rational(above, field.ring.constant(common))
         return found
-
-
-def _pivots(rows: list[Any]) -> list[int]:
-    """The first independent columns."""
-    reduced, rank = fmpq_mat([[*row] for row in rows]).rref()
-    return [next(column for column, entry in enumerate(row) if entry) for row in reduced.tolist()[:rank]]
 
 
 @per_family

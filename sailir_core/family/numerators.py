@@ -13,6 +13,7 @@ from sailir_core.errors import InputError
 from sailir_core.family.family import Family, Pair, per_family
 from sailir_core.family.identities import products_in_lines
 from sailir_core.family.integral import MAX_EXCESS, Indices
+from sailir_core.family.sectors import minors, symanzik_in
 
 MAX_TERMS = 500_000  # that multiplying out may take
 
@@ -56,7 +57,7 @@ def shifted(family: Family, indices: Indices, steps: int) -> LinePolynomial:
 @per_family
 def _baikov(family: Family) -> LinePolynomial:
     """The Gram determinant of the parts of the loop momenta that are orthogonal to the legs."""
-    gram, loops = family.kinematics.gram, range(len(family.loops))
+    gram, loops = family.kinematics.gram, tuple(range(len(family.loops)))
     if family.kinematics.degenerate:
         raise InputError("the dimension cannot be raised, since the Gram determinant of the legs vanishes")
     if comb(family.size + 2 * len(loops), family.size) > MAX_TERMS:
@@ -68,28 +69,15 @@ def _baikov(family: Family) -> LinePolynomial:
         parallel = (own[i] * row[len(gram) + j] for own, row in zip(along, solved, strict=True))
         return _product(family, (min(i, j), max(i, j))) - sum(parallel)
 
-    return _narrowed(family, _determinant([[entry(i, j) for j in loops] for i in loops]))
+    minor = minors([[entry(i, j) for j in loops] for i in loops], _lines(family)(0))
+    return _narrowed(family, minor(loops, loops))
 
 
 @per_family
 def _first_symanzik(family: Family) -> LinePolynomial:
     """U, with the Feynman parameters in place of the lines."""
-    field, loops = _lines(family), range(len(family.loops))
-    parameters = [*map(field.symbol, field.symbols[-family.size :])]
-
-    def entry(i: int, j: int) -> Rational:
-        weights = (line.products.get((min(i, j), max(i, j)), 0) for line in family.lines)
-        return sum((x * weight for x, weight in zip(parameters, weights, strict=True)), field(0)) / (1 + (i != j))
-
-    return _narrowed(family, _determinant([[entry(i, j) for j in loops] for i in loops]))
-
-
-def _determinant(rows: list[list[Rational]]) -> Rational:
-    if len(rows) == 1:
-        return rows[0][0]
-    minors = (_determinant([row[:n] + row[n + 1 :] for row in rows[1:]]) for n in range(len(rows)))
-    first, *others = (x * minor * (-1) ** n for n, (x, minor) in enumerate(zip(rows[0], minors, strict=True)))
-    return sum(others, first)
+    field = _lines(family)
+    return _narrowed(family, next(symanzik_in(family, [*map(field.symbol, field.symbols[-family.size :])], field.of)))
 
 
 @per_family

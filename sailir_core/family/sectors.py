@@ -77,11 +77,12 @@ def symanzik(family: Family) -> tuple[nmod_mpoly, nmod_mpoly]:
     """U and F at the generic point."""
     point = family.kinematics.generic_point
     ring = nmod_mpoly_ctx.get(("x", family.size), modulus=point.prime)
-    return symanzik_in(family, ring.gens(), lambda x: x.at(point))
+    u, f = symanzik_in(family, ring.gens(), lambda x: x.at(point))
+    return u, f
 
 
-def symanzik_in(family: Family, parameters: Sequence[Any], value: Callable[[Rational], Any]) -> tuple[Any, Any]:
-    """U and F, where the sum of x_i D_i is k.A.k + 2 k.B.p + C, U = det A and F = B.adj(A).B - U C.
+def symanzik_in(family: Family, parameters: Sequence[Any], value: Callable[[Rational], Any]) -> Iterator[Any]:
+    """U and then F, where the sum of x_i D_i is k.A.k + 2 k.B.p + C, U = det A and F = B.adj(A).B - U C.
 
     `value` takes a function of the invariants to the ring of the parameters x_i.
     """
@@ -92,16 +93,21 @@ def symanzik_in(family: Family, parameters: Sequence[Any], value: Callable[[Rati
         constant += x * value(line.constant)
         for (i, j), weight in line.products.items():
             form[i][j] = form[j][i] = form[i][j] + x * value(weight) * (1 if i == j else half)
+    every, legs, minor = tuple(range(loops)), product(range(len(gram)), repeat=2), minors(form, zero)
+    yield (u := minor(every, every))
+    # The determinant of A with a border of two columns of B is minus their product through adj(A).
+    bordered = (minor((loops + a, *every), (loops + b, *every)) * value(gram[a][b]) for a, b in legs)
+    yield -sum(bordered, u * constant)
+
+
+def minors(matrix: Sequence[Sequence[Any]], zero: Any) -> Callable[[tuple[int, ...], tuple[int, ...]], Any]:
+    """The determinant of any rows and columns, without dividing."""
 
     @cache
     def minor(rows: tuple[int, ...], columns: tuple[int, ...]) -> Any:
         if not rows:
             return zero + 1
-        parts = (form[rows[0]][c] * minor(rows[1:], columns[:k] + columns[k + 1 :]) for k, c in enumerate(columns))
+        parts = (matrix[rows[0]][c] * minor(rows[1:], columns[:k] + columns[k + 1 :]) for k, c in enumerate(columns))
         return sum((-part if k % 2 else part for k, part in enumerate(parts)), zero)
 
-    every, legs = tuple(range(loops)), product(range(len(gram)), repeat=2)
-    u = minor(every, every)
-    # The determinant of A with a border of two columns of B is minus their product through adj(A).
-    bordered = (minor((loops + a, *every), (loops + b, *every)) * value(gram[a][b]) for a, b in legs)
-    return u, -sum(bordered, u * constant)
+    return minor

@@ -18,7 +18,7 @@ from sailir_core.formats.expression import RationalReader, quoted
 from sailir_core.formats.input_file import located, read_text
 from sailir_core.formats.integral_ordering import COMBINATION, permutation_by_option
 from sailir_core.formats.kinematics import KINEMATICS, momentum_name, read_kinematics
-from sailir_core.formats.momenta import MomentumReader, MomentumSum
+from sailir_core.formats.momenta import MomentumReader, MomentumSum, loop_reader
 from sailir_core.formats.yaml_nodes import Node, parse_yaml
 
 FAMILIES = "integralfamilies.yaml"
@@ -78,7 +78,7 @@ def topology_of(families: Node, kinematics_root: Node) -> Topology:
 def missing_numerators(kinematics_yaml: str, loops: Sequence[str], lines: Sequence[str]) -> list[str]:
     """Momenta whose squares complete a short list of lines. An error's `line` counts in that list, from 1."""
     kinematics = read_kinematics(parse_yaml(kinematics_yaml, KINEMATICS))
-    reader = _line_reader(loops, kinematics, RationalReader(kinematics.field))
+    reader = loop_reader(loops, kinematics, RationalReader(kinematics.field))
     momenta = Loops(loops, replace(kinematics, seed=digest(repr((kinematics_yaml, lines)))))
     if len(lines) >= len(momenta.pairs):
         return []
@@ -119,7 +119,7 @@ def _family(node: Node, kinematics: Kinematics, scalars: RationalReader) -> Fami
         counts = f"{size} propagators are needed, but {len(listed)} are given"
         raise keys["propagators"].error(f"{setting}, so {counts}; {_TOO_FEW if len(listed) < size else _DEPENDENT}")
 
-    reader = _line_reader(loops, kinematics, scalars)
+    reader = loop_reader(loops, kinematics, scalars)
     tops = [read_sector(sector, size) for sector in keys["top_level_sectors"].items("sectors")]
     family = Family(
         name,
@@ -148,15 +148,6 @@ def _permutation(family: Family, lines: list[Node], given: Node, option: Node) -
         raise option.error("permutation_option must be from 1 to 4")
     massive = [isinstance(node.value, list) and node.value[1].value != "0" for node in lines]
     return permutation_by_option(family, massive, number)
-
-
-def _line_reader(loops: Sequence[str], kinematics: Kinematics, scalars: RationalReader) -> MomentumReader:
-    """The loop momenta come first, and the scalar products of the legs are known."""
-    count = len(loops)
-    momenta: dict[str, MomentumSum] = {loop: {(place,): kinematics.field(1)} for place, loop in enumerate(loops)}
-    momenta |= {leg: {(n,): x for n, x in enumerate(own, count) if x} for leg, own in kinematics.external.items()}
-    gram = enumerate(kinematics.gram, count)
-    return MomentumReader(scalars, momenta, {(i, j): x for i, row in gram for j, x in enumerate(row, count)})
 
 
 def _line_bit(node: Node, size: int) -> int:

@@ -1,10 +1,11 @@
 """Expressions that hold momenta, where the product of two momenta is their scalar product."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from sailir_core.arithmetic.rational import Rational
 from sailir_core.errors import InputError
+from sailir_core.family.family import Kinematics
 from sailir_core.formats.expression import RationalReader, Reader, quoted
 
 # A factor for each of: () the constant, (i,) a momentum, (i, j) a scalar product. Zero has no entry.
@@ -83,3 +84,12 @@ class MomentumReader(Reader[MomentumSum]):
         for key, value in terms:
             total[key] = self.scalars.add(total[key], value) if key in total else value
         return {key: value for key, value in total.items() if value}
+
+
+def loop_reader(loops: Sequence[str], kinematics: Kinematics, scalars: RationalReader) -> MomentumReader:
+    """The loop momenta come first, and the scalar products of the legs are known."""
+    count = len(loops)
+    momenta: dict[str, MomentumSum] = {loop: {(place,): kinematics.field(1)} for place, loop in enumerate(loops)}
+    momenta |= {leg: {(n,): x for n, x in enumerate(own, count) if x} for leg, own in kinematics.external.items()}
+    gram = enumerate(kinematics.gram, count)
+    return MomentumReader(scalars, momenta, {(i, j): x for i, row in gram for j, x in enumerate(row, count)})

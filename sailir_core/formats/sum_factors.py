@@ -9,7 +9,7 @@ from sailir_core.arithmetic.rational import Field, Rational, digest
 from sailir_core.errors import InputError
 from sailir_core.family.family import EPS, Topology
 from sailir_core.formats.expression import NAME, RationalReader, quoted, tokens
-from sailir_core.formats.momenta import MomentumReader, MomentumSum
+from sailir_core.formats.momenta import MomentumReader, loop_reader
 from sailir_core.formats.roots import root_of
 
 # O(eps^n) is eps^n times a symbol such as Order123456789. Each has its own tag, so that no two of them cancel.
@@ -137,13 +137,7 @@ class ScalarReader(WideningReader):
 
     @cached_property
     def _momenta(self) -> MomentumReader:
-        count, one = len(self.loops), self.base(1)
-        momenta: dict[str, MomentumSum] = {loop: {(place,): one} for place, loop in enumerate(self.loops)}
-        for leg, factors in self.kinematics.external.items():
-            momenta[leg] = {(place,): x for place, x in enumerate(factors, count) if x}
-        gram = enumerate(self.kinematics.gram, count)
-        known: MomentumSum = {(i, j): x for i, row in gram for j, x in enumerate(row, count)}
-        return MomentumReader(RationalReader(self.base), momenta, known)
+        return loop_reader(self.loops, self.kinematics, RationalReader(self.base))
 
 
 def _any(names: Iterable[str]) -> str:
