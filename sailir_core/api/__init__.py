@@ -1,12 +1,8 @@
-"""The public interface, which the command and the site both use. `docs/python.md` is its manual.
+"""The public interface, which the command and the site both use. `docs/python.md` is its manual."""
 
-A name's module is imported when the name is first used, since importing takes longer than a small reduction.
-"""
-
-import re
-from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING
+
+from sailir_core.api.lazy import deferred
 
 if TYPE_CHECKING:
     from sailir_core.api.amplitudes import Folder as Folder
@@ -104,15 +100,4 @@ if TYPE_CHECKING:
     from sailir_core.training.settings import TrainMetrics as TrainMetrics
     from sailir_core.training.settings import TrainSettings as TrainSettings
 else:
-    _MODULES = {
-        name: module for module, name in re.findall(r"from (\S+) import \w+ as (\w+)", Path(__file__).read_text())
-    }
-    __all__ = sorted(_MODULES)
-
-    def __getattr__(name):
-        if name not in _MODULES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return globals().setdefault(name, getattr(import_module(_MODULES[name]), name))
-
-    def __dir__():
-        return __all__
+    __getattr__, __dir__, __all__ = deferred(globals())

@@ -1,7 +1,7 @@
 """The files in `input_kira/`: a job's equations and amplitudes, for a later job or another program to solve."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path, PurePath
@@ -27,7 +27,7 @@ from sailir_core.sweep.events import Watch
 
 EQUATIONS = "input_kira"
 
-Files = Iterator[tuple[PurePath, Iterable[str]]]
+Files = Iterable[tuple[PurePath, Iterable[str]]]
 
 
 def equation_files(job: Job, topology: Topology, options: Options, watch: Watch, masters: Sequence[Target]) -> Files:

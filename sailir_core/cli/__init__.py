@@ -11,7 +11,6 @@ from types import ModuleType
 
 from sailir_core.cli import interrupts
 from sailir_core.cli.arguments import COMMANDS, refuse_kiras_flags
-from sailir_core.cli.families_arguments import add_families
 from sailir_core.cli.site import become_site
 from sailir_core.errors import Cancelled, InputError
 
@@ -23,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="sailir", description="Reduce Feynman loop integrals to master integrals.")
     parser.add_argument("--version", action="store_true", help="print the version")
     choices = parser.add_subparsers(metavar="COMMAND")
-    for add in (*COMMANDS[:1], add_families, *COMMANDS[1:]):
+    for add in COMMANDS:
         name, about = add.__name__.removeprefix("add_"), add.__doc__ or ""
         add(choices.add_parser(name, help=about.partition("\n")[0], description=about))
     if argv and argv[0] in choices.choices:

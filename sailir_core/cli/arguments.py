@@ -45,6 +45,23 @@ def add_reduce(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--certificate", type=Path, metavar="FILE", help=about)
 
 
+def add_families(parser: argparse.ArgumentParser) -> None:
+    """Sort integrals that are given by their propagators into families.
+
+    It writes a Kira folder with each sum as a target, for `sailir reduce FOLDER`.
+    """
+    add = parser.add_argument
+    about = "sums such as 'amp = k.p*den(k)*den(k+p,m2);' from FORM or Mathematica; - is standard input"
+    add("amplitudes", metavar="FILE", help=about)
+    add("--kinematics", metavar="FILE", help="Kira's kinematics.yaml; default: the one beside --families")
+    add("--families", metavar="FAMILY", help="use these where they fit: an integralfamilies.yaml, or a folder with one")
+    about = "the loop momenta; default: the names k, l, p and q, with or without a number, that are not in use"
+    add("--loops", action="append", default=[], metavar="k1,k2", help=about)
+    add("--symbols", action="append", default=[], metavar="CF,nf", help="symbols that occur only in coefficients")
+    add("-o", "--output", type=Path, required=True, metavar="FOLDER", help="where config/ and targets.txt go")
+    add("--force", action="store_true", help="replace those files if they are there")
+
+
 def add_masters(parser: argparse.ArgumentParser) -> None:
     """List the master integrals of a family's top sectors and their subsectors."""
     _add_family(parser)
@@ -208,4 +225,7 @@ def _add_output(parser: argparse.ArgumentParser, formats: tuple[str, ...]) -> No
     add("-q", "--quiet", action="store_true", help="show no progress bar")
 
 
-COMMANDS = (add_reduce, add_masters, add_derive, add_record, add_evaluate, add_verify, add_train, add_serve, add_worker)
+COMMANDS = (
+    *(add_reduce, add_families, add_masters, add_derive, add_record, add_evaluate),
+    *(add_verify, add_train, add_serve, add_worker),
+)

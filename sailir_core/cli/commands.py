@@ -6,7 +6,16 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from sailir_core import api, machine
+from sailir_core import api
+from sailir_core.api.front_ends import (
+    UserSystem,
+    merged,
+    plain_integrals,
+    threads,
+    write_masters,
+    write_masters_json,
+    write_summary,
+)
 from sailir_core.cli.arguments import TRAIN_SETTINGS
 from sailir_core.cli.inputs import InputFiles, family_path
 from sailir_core.cli.output import check_outputs, emit, format_of, rescuing, status_of
@@ -15,11 +24,6 @@ from sailir_core.cli.points import record as record
 from sailir_core.cli.points import reduce_points
 from sailir_core.cli.scheduler import on_cluster
 from sailir_core.cli.terminal import logging, note, watching
-from sailir_core.formats.export.fire import plain_integrals
-from sailir_core.formats.export.json import write_masters_json
-from sailir_core.formats.export.text import write_masters, write_summary
-from sailir_core.formats.target_lists import merged
-from sailir_core.reduction.user_system import UserSystem
 
 MAX_LOGGED = 20  # lines about the files written
 
@@ -70,7 +74,7 @@ def kira(arguments: argparse.Namespace) -> int:
     topology = api.job_topology(arguments.job, folder)
     job, _ = api.load_job(arguments.job, topology, folder, flags=flags)
     api.check_job_files(job, folder)
-    options = api.Options(strategy="exact", threads=arguments.parallel and min(arguments.parallel, machine.threads()))
+    options = api.Options(strategy="exact", threads=arguments.parallel and min(arguments.parallel, threads()))
     name = time.strftime("kira_%F_%T.log", time.gmtime()) if arguments.log_time_stamp else "kira.log"
     with api.keeping_work(), logging(folder / name, arguments.silent) as log:
         with watching(arguments.silent or not sys.stderr.isatty(), log) as terminal:

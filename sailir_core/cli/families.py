@@ -7,15 +7,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from sailir_core.api.amplitudes import FAMILIES_FILE, KINEMATICS_FILE, TARGETS_FILE, find_families
+from sailir_core.api import FAMILIES, KINEMATICS, find_families
+from sailir_core.api.front_ends import FAMILIES_FILE, KINEMATICS_FILE, TARGETS_FILE, check_writable, read_text
 from sailir_core.cli.inputs import family_path
 from sailir_core.cli.output import emit
 from sailir_core.cli.terminal import note
 from sailir_core.errors import InputError
-from sailir_core.formats.families import FAMILIES
-from sailir_core.formats.input_file import read_text
-from sailir_core.formats.kinematics import KINEMATICS
-from sailir_core.formats.output_file import check_writable
 
 
 def families(arguments: argparse.Namespace) -> int:

@@ -6,12 +6,9 @@ import re
 from pathlib import Path
 
 from sailir_core import api
+from sailir_core.api import FAMILIES, KINEMATICS
+from sailir_core.api.front_ends import EPS, config_of, quoted, read_text
 from sailir_core.cli.terminal import note
-from sailir_core.family.family import EPS
-from sailir_core.formats.expression import quoted
-from sailir_core.formats.families import FAMILIES, config_of
-from sailir_core.formats.input_file import read_text
-from sailir_core.formats.kinematics import KINEMATICS
 
 
 def family_path(text: str) -> Path:

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from sailir_core import api
+from sailir_core.api.front_ends import read_text
 from sailir_core.cli.inputs import InputFiles
 from sailir_core.cli.output import check_outputs, emit, format_of
 from sailir_core.cli.terminal import Terminal, note, watching
-from sailir_core.formats.input_file import read_text
 
 MAX_NOTES = 10  # on standard error; the output has them all
 

@@ -6,14 +6,12 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-import sailir_core
-
 # With -P and the path below, a module comes from this installation, never from the working folder.
 PYTHON = (sys.executable, "-P", "-m")
 
 
 def environment() -> dict[str, str]:
-    paths = [str(Path(sailir_core.__file__).parents[1]), *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
+    paths = [str(Path(__file__).parents[2]), *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
     return {**os.environ, "PYTHONPATH": os.pathsep.join(dict.fromkeys(filter(None, paths)))}
 
 

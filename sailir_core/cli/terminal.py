@@ -13,7 +13,7 @@ from numba.core import event as numba_events
 
 from sailir_core import api
 from sailir_core.api import Event, Note, Progress, Watch
-from sailir_core.arithmetic.compiling import EVENT
+from sailir_core.api.front_ends import EVENT
 
 QUIET_SECONDS = 1.5  # a shorter run shows no bar
 LOG_SECONDS = 10  # between bars, when standard error is a file

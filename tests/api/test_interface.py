@@ -7,9 +7,11 @@ from types import ModuleType
 import pytest
 
 from sailir_core import api
+from sailir_core.api import front_ends
 
 
 def test_every_name_is_there_and_no_module_hides_one():
+    assert all(hasattr(front_ends, name) for name in dir(front_ends)) and "home" in dir(front_ends)
     values = {name: getattr(api, name) for name in dir(api)}
     assert {"reduce", "derive", "Options", "TrainSettings"} <= values.keys()
     assert not [name for name in values if isinstance(getattr(api, name), ModuleType)]
