@@ -5,16 +5,19 @@ partial fraction. If not, as for 1/(k.n) with a null vector n, for k.u with -k.u
 one, the sector is pinched. Its identities would then set finite integrals of its subsectors to zero.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
-from flint import fmpz_mat, nmod_mat
+from flint import nmod_mat
 
+from sailir_core.arithmetic.echelon import echelon
+from sailir_core.arithmetic.rational import Rational
 from sailir_core.family.family import Family, per_family
-from sailir_core.family.integral import lines_of
-from sailir_core.family.renamings import scaled_coefficients
-from sailir_core.family.sectors import sectors
+from sailir_core.family.integral import Indices, lines_of, sector_of
+from sailir_core.family.renamings import line_factors
+from sailir_core.family.sectors import exact_monomials, sectors
 
 
 def regular_below(family: Family, *tops: int) -> list[int]:
@@ -33,17 +36,19 @@ def is_regular(family: Family, sector: int) -> bool:
 
 @per_family
 def _is_pinched(family: Family, sector: int) -> bool:
-    for relation in _relations(family, sector):
-        uncut = [c for line, c in relation.items() if c and not family.cut >> line & 1]
-        if all(_is_positive(c * pow(uncut[0], -1, family.kinematics.generic_point.prime), family) for c in uncut):
+    for lines in _related_lines(family, sector):
+        if len(uncut := [line for line in lines if not family.cut >> line & 1]) < 2:
+            return True
+        relation = _relation(family, sector, lines)
+        if all(((relation[line] / relation[uncut[0]]).number() or 0) > 0 for line in uncut):  # Symbols have no sign.
             return True
     return False
 
 
-def _relations(family: Family, sector: int) -> Iterator[dict[int, int]]:
-    """Those among the fewest lines, as residues by line. If any relation has one sign, one of these has."""
+def _related_lines(family: Family, sector: int) -> Iterator[list[int]]:
+    """Those of each relation among the fewest lines. If any relation has one sign, one of these has."""
     rows, prime = sectors(family).monomials(sector), family.kinematics.generic_point.prime
-    powers, coefficients = sectors(family).powers[rows], scaled_coefficients(family)[rows].astype(object)
+    powers, coefficients = sectors(family).powers[rows], sectors(family).coefficients[rows].astype(object)
     # The gradient's terms. A line is in no relation if its derivative has a monomial that no other line's has.
     term, line = np.nonzero(powers)
     digits = (family.size + 2) ** np.arange(family.size, dtype=np.uint64)
@@ -57,10 +62,17 @@ def _relations(family: Family, sector: int) -> Iterator[dict[int, int]]:
     for absent in combinations(range(len(lines)), count - 1) if count else ():
         vectors, left = nmod_mat(matrix + np.eye(len(lines), dtype=int)[list(absent)].tolist(), prime).nullspace()
         if left == 1:
-            yield {line: int(vectors[place, 0]) for place, line in enumerate(lines)}
+            yield [line for place, line in enumerate(lines) if vectors[place, 0]]
 
 
-def _is_positive(residue: int, family: Family) -> bool:
-    """Whether it is that of a positive fraction of modest size. One that depends on symbols has no sign."""
-    above, below = fmpz_mat([[residue, 1], [family.kinematics.generic_point.prime, 0]]).lll().tolist()[0]
-    return bool(0 < above * below < 2**40)
+def _relation(family: Family, sector: int, lines: list[int]) -> dict[int, Rational]:
+    """The one among these lines, each divided by its factor. It is exact, since a residue has no sign."""
+    field = family.kinematics.field
+    gradient = defaultdict[Indices, list[Rational]](lambda: [field(0)] * len(lines))
+    for powers, coefficient in exact_monomials(family):
+        for place, line in enumerate(lines if not sector_of(powers) & ~sector else ()):
+            if powers[line]:
+                gradient[*powers[:line], powers[line] - 1, *powers[line + 1 :]][place] = coefficient * powers[line]
+    rows, _ = echelon([*gradient.values()], len(lines) - 1)
+    shares = [*(row[-1] for row in rows[: len(lines) - 1]), field(-1)]
+    return {line: share * line_factors(family)[line] for line, share in zip(lines, shares, strict=True)}

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
-from sailir_core.arithmetic.collected import collected
 from sailir_core.arithmetic.rational import Field, Rational
 from sailir_core.family.family import Family
-from sailir_core.family.sectors import is_scaleless, sectors, symanzik_in
+from sailir_core.family.sectors import exact_monomials, is_scaleless, sectors
 
 
 class Monomials(NamedTuple):
@@ -34,12 +33,8 @@ class Scales:
         """For these sectors, the families' top sectors, and all below them."""
         numbers, families = dict[Rational, int](), []
         for family, own in tops.items():
-            names = [f"(x{line})" for line in range(family.size)]
-            wide = field.widened(names)
-            u, f = symanzik_in(family, [*map(wide.symbol, names)], wide.of)
-            terms = [(dict(monomial), field.of(x)) for monomial, x in collected(u + f, names).items()]
-            powers = [[int(monomial.get(name, 0)) for name in names] for monomial, _ in terms]
-            factors = [numbers.setdefault(x, len(numbers)) for _, x in terms]
+            powers = [list(powers) for powers, _ in exact_monomials(family)]
+            factors = [numbers.setdefault(field.of(x), len(numbers)) for _, x in exact_monomials(family)]
             families.append(Monomials(powers, factors, sectors(family).below(*own, *family.top_sectors)))
         return cls(field, list(numbers), families)
 

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from flint import fmpz_mat, nmod_mpoly, nmod_mpoly_ctx
 
+from sailir_core.arithmetic.collected import collected
 from sailir_core.arithmetic.rational import Rational
 from sailir_core.family.family import Family, per_family
-from sailir_core.family.integral import lines_of
+from sailir_core.family.integral import Indices, lines_of
 
 
 class Sectors:
@@ -79,6 +80,16 @@ def symanzik(family: Family) -> tuple[nmod_mpoly, nmod_mpoly]:
     ring = nmod_mpoly_ctx.get(("x", family.size), modulus=point.prime)
     u, f = symanzik_in(family, ring.gens(), lambda x: x.at(point))
     return u, f
+
+
+@per_family
+def exact_monomials(family: Family) -> list[tuple[Indices, Rational]]:
+    """The powers and the coefficient of each monomial of U + F."""
+    field, names = family.kinematics.field, [f"(x{line})" for line in range(family.size)]
+    wide = field.widened(names)
+    u, f = symanzik_in(family, [*map(wide.symbol, names)], wide.of)
+    terms = ((dict(monomial), field.of(x)) for monomial, x in collected(u + f, names).items())
+    return [(tuple(int(monomial.get(name, 0)) for name in names), x) for monomial, x in terms]
 
 
 def symanzik_in(family: Family, parameters: Sequence[Any], value: Callable[[Rational], Any]) -> Iterator[Any]:

@@ -163,6 +163,13 @@ LIGHTLIKE, FORWARD = "[[p, p], 0], [[q, q], 0], [[p, q], s]", "[[p, p], s], [[q,
         ),
         ('propagators: [[k, m2], ["k*p", 0], ["3*k*q", 0]]', FORWARD.format("-"), "p, q", "G[1,1,0]", "G[1,2,1]"),
         ('propagators: [[k, m2], ["k*p", 0], ["-k*q", 0]]', FORWARD.format(""), "p, q", "G[1,1,0]", "G[1,1,1]"),
+        (
+            'propagators: [[k, m2], ["k*p", 0], ["-1.2345677*k*q", 0]]',
+            FORWARD.format(""),
+            "p, q",
+            "G[1,1,0]",
+            "G[1,1,1]",
+        ),
     ],
 )
 def test_an_integral_that_does_not_exist_is_refused_and_spoils_no_other(keys, rules, legs, finite, pinched, tmp_path):
