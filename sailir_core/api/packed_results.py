@@ -6,7 +6,7 @@ from typing import Any
 
 from sailir_core.errors import InputError
 from sailir_core.family.family import Topology
-from sailir_core.formats.export.json import document_of, result_of, write_document
+from sailir_core.formats.export.json import bare_document, reduction_json, result_of, write_document
 from sailir_core.reduction.result import Result
 
 PACK_VERSION = 2  # in version 1, each term has a third entry, which is not needed
@@ -14,10 +14,8 @@ PACK_VERSION = 2  # in version 1, each term has a third entry, which is not need
 
 def pack(result: Result) -> Iterator[str]:
     """First the outline, which is the result's JSON without its terms, then a line of terms for each target."""
-    document = document_of(result)
-    bare = [{"target": str(rule.target), "status": rule.status, "terms": {}} for rule in result.reductions]
-    yield first_line(document | {"reductions": bare})
-    yield from (json.dumps(list(entry["terms"].items())) + "\n" for entry in document["reductions"])
+    yield first_line(bare_document(result))
+    yield from (json.dumps([*reduction_json(rule)["terms"].items()]) + "\n" for rule in result.reductions)
 
 
 def first_line(outline: dict[str, Any]) -> str:
@@ -42,8 +40,8 @@ def packed_reductions(lines: Iterable[str]) -> tuple[dict[str, Any], Iterator[di
 
 def packed_json(lines: Iterable[str]) -> Iterator[str]:
     """What `export(result, "json")` gives, in pieces."""
-    outline, reductions = packed_reductions(lines)
-    return write_document(outline | {"reductions": reductions})
+    outline, rest = opened(lines)
+    return write_document(outline, ([term[:2] for term in json.loads(line)] for line in rest))
 
 
 def unpack(lines: Iterable[str], topology: Topology) -> Result:

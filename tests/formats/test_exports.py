@@ -15,6 +15,8 @@ from sailir_core import api
 from sailir_core.arithmetic.factored import Factor, Factored
 from sailir_core.arithmetic.rational import Field
 from sailir_core.errors import InputError
+from sailir_core.formats.coefficient_text import FactoredReader
+from sailir_core.formats.export.json import read_document
 from sailir_core.formats.export.text import write_masters
 from sailir_core.reduction.result import Reduction, Result
 from sailir_core.sweep.events import Stats
@@ -192,6 +194,21 @@ def with_sums():
 @pytest.mark.parametrize("result", [RESULT, FAILED, with_sums(), replace(RESULT, masters=(), reductions=())])
 def test_json_loads_back(result):
     assert api.load_result(api.export(result, "json"), BUBBLE) == result
+
+
+@pytest.mark.parametrize("result", [RESULT, FAILED, replace(RESULT, reductions=(), notes=('"reductions": [\n  {',))])
+def test_a_file_of_json_is_read_a_target_at_a_time(result, tmp_path):
+    (tmp_path / "json").write_text(text := api.export(result, "json"))
+    document = read_document(tmp_path / "json")
+    assert {**document, "reductions": [*document["reductions"]]} == json.loads(text)
+
+
+@pytest.mark.parametrize("name", api.FORMATS)
+def test_no_writer_holds_a_whole_rule(name):
+    value = FactoredReader(FIELD).evaluate(f"({(sum(FIELD.ring.gens()) + 1) ** 7})/s".replace(" ", ""))
+    result = replace(RESULT, reductions=(Reduction(DOTTED, "reduced", {MASTER: value, TADPOLE: value}),))
+    lengths = [*map(len, api.export_numbered(result, name))]
+    assert max(lengths) < sum(lengths) / 2
 
 
 def test_a_result_of_format_version_one_opens():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
 
 from sailir_core.arithmetic.rational import Rational
 from sailir_core.family.integral import Integral, Target
@@ -9,6 +10,9 @@ from sailir_core.formats.coefficient_text import ROOT
 from sailir_core.formats.expression import NAME
 from sailir_core.reduction.result import ROOT_TAKEN, Reduction, Result
 from sailir_core.reduction.values import value_text
+
+MAX_MONOMIALS = 1 << 16
+_MONOMIAL = re.compile(r"([A-Za-z][A-Za-z0-9_^*]*+\[?)")
 
 
 def kira_rules(result: Result) -> list[Reduction]:
@@ -19,7 +23,7 @@ def kira_rules(result: Result) -> list[Reduction]:
 
 def symbols_of(result: Result) -> tuple[str, ...]:
     """Of the coefficients, without square roots."""
-    values = (value for reduction in result.reductions for value in reduction.terms.values())
+    values = {id(value): value for reduction in result.reductions for value in reduction.terms.values()}.values()
     return tuple(name for name in symbols_in(values) if not name.startswith(ROOT))
 
 
@@ -65,4 +69,17 @@ def respelling(spellings: dict[str, str]) -> tuple[Callable[[str], str], list[st
     changed = {name: new for name, new in spellings.items() if new != name}
     remarks = [f"{name.removesuffix('[')} is written {new.removesuffix('[')}" for name, new in changed.items()]
     token = re.compile(rf"{NAME}\[?")
-    return (lambda text: token.sub(lambda name: changed.get(name[0], name[0]), text)) if changed else str, remarks
+    respelled = by_monomials(partial(token.sub, lambda name: changed.get(name[0], name[0])))
+    return respelled if changed else str, remarks
+
+
+def by_monomials(change: Callable[[str], str]) -> Callable[[str], str]:
+    """Applies it to each product of symbols in a text. A large result has few of those, millions of times."""
+    remembered = lru_cache(MAX_MONOMIALS)(change)
+
+    def changed(text: str) -> str:
+        parts = _MONOMIAL.split(text)
+        parts[1::2] = map(remembered, parts[1::2])
+        return "".join(parts)
+
+    return changed

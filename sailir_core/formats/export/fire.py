@@ -32,10 +32,11 @@ def write_fire(result: Result, problems: Mapping[str, int] | None = None) -> Ite
     yield "{\n    {"
     for place, integral in enumerate(integrals):
         rule = reductions[integral].terms if integral in reductions else {integral: 1}
-        terms = {master: spelled(coefficient_text(value, ROOTS)) for master, value in rule.items()}
-        terms = {failed[integral]: "$Failed"} if integral in failed else terms
-        listed = ",".join(f'\n                {{{ids[master]},"{text}"}}' for master, text in terms.items())
-        yield "," * bool(place) + f"\n        {{{ids[integral]},\n            {{{listed}\n            }}\n        }}"
+        terms = ((master, spelled(coefficient_text(value, ROOTS))) for master, value in rule.items())
+        yield "," * bool(place) + f"\n        {{{ids[integral]},\n            {{"
+        for number, (master, text) in enumerate([(failed[integral], "$Failed")] if integral in failed else terms):
+            yield from ("," * bool(number) + f'\n                {{{ids[master]},"', text, '"}')
+        yield "\n            }\n        }"
     yield "\n    },\n    {"
     for place, integral in enumerate(plain_integrals(ids)):
         indices = ",".join(map(str, integral.indices))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import zip_longest
 from math import prod
 
@@ -29,7 +30,7 @@ def write_form(result: Result, fill: bool = False) -> Iterator[str]:
 
     yield from (f"* {remark}\n" for remark in [*point_of(result), *remarks_on(result, named), *remarks])
     rest = spelled(remainder(result, "\n   + {}^{}*"))
-    expressions = False
+    start, expressions = cache(lambda master: f" + {named(master)}*("), False
     for rule in sorted(kira_rules(result), key=lambda rule: fill and isinstance(rule.target, Sum)):
         statement, name = "Fill" if fill else "id", named(rule.target)
         if rule.status == "failed":
@@ -37,12 +38,13 @@ def write_form(result: Result, fill: bool = False) -> Iterator[str]:
             continue
         if fill and isinstance(rule.target, Sum):
             statement, name, expressions = "Local", f"[{name}]" if "(" in name else name, True
-        terms, origin = "", rest and remainder_tag(result.at, result.series, _definition(rule.target))
+        yield f"{statement} {name} = \n"
+        origin = rest and remainder_tag(result.at, result.series, _definition(rule.target))
         for master, x in rule.terms.items():
             text = TAGGED.sub(rf"{REMAINDER}(\1)", _coefficient(x, spelled))
             own = rest and f"{rest}{REMAINDER}({remainder_tag(origin, _definition(master), text)})"
-            terms += f" + {named(master)}*({text}{own})\n"
-        yield f"{statement} {name} = \n" + (terms or " + 0\n") + ";\n\n"
+            yield from (start(master), text, f"{own})\n")
+        yield " + 0\n" * (not rule.terms) + ";\n\n"
     yield ".sort\n" * expressions
 
 

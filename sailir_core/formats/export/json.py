@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from fractions import Fraction
+from functools import cache
+from pathlib import Path
 from typing import Any, get_args
 
 from sailir_core.arithmetic.collected import Monomial, collected, in_orders, summed
@@ -25,6 +27,9 @@ from sailir_core.reduction.values import value_text
 from sailir_core.sweep.events import Stats
 
 FORMAT_VERSION = 2  # A result that needs nothing of it is written in version 1, which every release reads.
+READ_BYTES = 1 << 20
+
+Texts = Iterable[tuple[Target | str, str]]  # masters with their coefficients
 
 
 def sums_json(targets: Iterable[Target]) -> dict[str, dict[str, str]]:
@@ -32,18 +37,27 @@ def sums_json(targets: Iterable[Target]) -> dict[str, dict[str, str]]:
     return {name: {str(integral): coefficient_text(value) for integral, value in terms} for name, terms in sums}
 
 
+def texts_of(reduction: Reduction) -> Texts:
+    return ((master, coefficient_text(value)) for master, value in reduction.terms.items())
+
+
 def reduction_json(reduction: Reduction) -> dict[str, Any]:
-    terms = {str(master): coefficient_text(value) for master, value in reduction.terms.items()}
+    terms = {str(master): text for master, text in texts_of(reduction)}
     return {"target": str(reduction.target), "status": reduction.status, "terms": terms}
 
 
 def document_of(result: Result) -> dict[str, Any]:
     """Its `reductions` come one at a time, so that a large result is never held twice."""
+    return bare_document(result) | {"reductions": map(reduction_json, result.reductions)}
+
+
+def bare_document(result: Result) -> dict[str, Any]:
+    """The document without its terms."""
     extras = _extras(result)
     return {
         "format_version": FORMAT_VERSION if extras else 1,
         "masters": list(map(str, result.masters)),
-        "reductions": map(reduction_json, result.reductions),
+        "reductions": [{"target": str(r.target), "status": r.status, "terms": {}} for r in result.reductions],
         "sums": sums_json([*result.masters, *(reduction.target for reduction in result.reductions)]),
         "symbols": symbols_of(result),
         "at": values_json(result.at),
@@ -78,18 +92,34 @@ def _extras(result: Result) -> dict[str, Any]:
     }
 
 
-def write_document(document: dict[str, Any]) -> Iterator[str]:
-    """One reduction to a line."""
+def write_document(document: dict[str, Any], terms: Iterable[Texts]) -> Iterator[str]:
+    """One reduction to a line. Its terms come beside the document."""
+    start = cache(lambda master: f'{json.dumps(str(master))}: "')
     for place, (key, value) in enumerate(document.items()):
         yield (",\n " if place else "{") + f'"{key}": ' + ("[" if key == "reductions" else json.dumps(value))
         if key == "reductions":
-            yield from ((",\n  " if n else "\n  ") + json.dumps(entry) for n, entry in enumerate(value))
+            for row, (entry, own) in enumerate(zip(value, terms, strict=True)):
+                yield "," * bool(row) + "\n  " + json.dumps(entry).removesuffix("}}")
+                for number, (master, text) in enumerate(own):  # A coefficient has nothing to escape.
+                    yield from (", " * bool(number) + start(master), text, '"')
+                yield "}}"
             yield "]"
     yield "}\n"
 
 
 def write_json(result: Result) -> Iterator[str]:
-    return write_document(document_of(result))
+    return write_document(bare_document(result), map(texts_of, result.reductions))
+
+
+def read_document(path: Path) -> dict[str, Any]:
+    """As `document_of`, from a file that `write_document` has written."""
+
+    def lines(of_reductions: bool) -> Iterator[str]:
+        with path.open("rb", READ_BYTES) as file:
+            yield from (line.decode() for line in file if line.startswith(b"  ") == of_reductions)
+
+    outline = json.loads("".join(lines(False)).replace('"reductions": [\n', '"reductions": [],\n'))
+    return {**outline, "reductions": (json.JSONDecoder().raw_decode(line, 2)[0] for line in lines(True))}
 
 
 def write_masters_json(masters: Sequence[Target]) -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from sailir_core.family.integral import Integral, Target
 from sailir_core.formats.coefficient_text import ROOT, joins, quotient, terms_of
+from sailir_core.formats.export.common import by_monomials
 from sailir_core.formats.export.text import summary
 from sailir_core.formats.expression import NAME
 from sailir_core.formats.roots import radicand
@@ -14,6 +15,7 @@ _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi"
     " omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
 )
+_POWER, _POWER_OF_SUM = re.compile(r"\^([0-9]+)"), re.compile(r"\)\^([0-9]+)")
 
 
 def coefficient_latex(coefficient: Coefficient, rest: str = "") -> str:
@@ -55,9 +57,13 @@ def symbol_latex(name: str) -> str:
     return f"{stem}_{{{below}}}" if below else stem
 
 
+@by_monomials
+def _with_symbols(text: str) -> str:
+    return _POWER.sub(r"^{\1}", re.sub(NAME, lambda name: symbol_latex(name[0]), text))
+
+
 def _latex(text: str) -> str:
-    text = re.sub(NAME, lambda name: symbol_latex(name[0]), text)
-    return re.sub(r"\^([0-9]+)", r"^{\1}", text).replace("*", r"\,")
+    return _POWER_OF_SUM.sub(r")^{\1}", _with_symbols(text)).replace("*", r"\,")
 
 
 def target_latex(target: Target) -> str:
@@ -72,10 +78,11 @@ def write_latex(result: Result) -> Iterator[str]:
     if result.series:
         rest = rf"\mathcal{{O}}({_symbol(result.series.symbol, result.series.order + 1)})"
     for reduction in result.reductions:
-        terms: list[str] = []
-        for master, value in reduction.terms.items():
+        yield f"\\begin{{align*}}\n{target_latex(reduction.target)} ={{}} "
+        for place, (master, value) in enumerate(reduction.terms.items()):
             factor = coefficient_latex(value, rest)
-            sign, factor = ("-", factor[1:]) if factor[0] == "-" else ("+" if terms else "", factor)
-            terms.append("&" + sign + ("" if factor == "1" else rf"{factor}\,") + target_latex(master))
-        right = " \\\\\n  ".join(terms) or (r"&\text{not reduced}" if reduction.status == "failed" else "&0")
-        yield f"\\begin{{align*}}\n{target_latex(reduction.target)} ={{}} {right}\n\\end{{align*}}\n"
+            sign, factor = ("-", factor[1:]) if factor[0] == "-" else ("+" if place else "", factor)
+            factor = "" if factor == "1" else rf"{factor}\,"
+            yield from (" \\\\\n  " * bool(place) + f"&{sign}", factor, target_latex(master))
+        yield "" if reduction.terms else r"&\text{not reduced}" if reduction.status == "failed" else "&0"
+        yield "\n\\end{align*}\n"

@@ -24,12 +24,11 @@ def write_mathematica(result: Result) -> Iterator[str]:
     spelled, remarks = mathematica_names(names_in(result))
     # Inside the list, comments leave the file one expression for any of Mathematica's readers.
     yield "{\n" + "".join(f"(* {remark} *)\n" for remark in [*point_of(result), *remarks_on(result), *remarks])
-    rest = spelled(remainder(result, " + O[{}]^{}")).replace("Global`O[", "O[")
+    end = spelled(remainder(result, " + O[{}]^{}")).replace("Global`O[", "O[") + ")\n"
     start = cache(lambda master: spelled(f" + {master}*("))
     for place, rule in enumerate(kira_rules(result)):
         yield (",\n" if place else "") + f"{spelled(str(rule.target))} -> \n"
-        yield from (
-            f"{start(master)}{spelled(coefficient_text(x, ROOTS))}{rest})\n" for master, x in rule.terms.items()
-        )
+        for master, x in rule.terms.items():
+            yield from (start(master), spelled(coefficient_text(x, ROOTS)), end)
         yield " + $Failed\n" if rule.status == "failed" else "" if rule.terms else " + 0\n"
     yield "}\n"

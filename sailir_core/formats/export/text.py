@@ -1,6 +1,7 @@
 """Results, and Kira's list of masters, as plain text."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from sailir_core.family.integral import Integral, Target
 from sailir_core.formats.coefficient_text import coefficient_text
@@ -28,11 +29,12 @@ def summary(result: Result) -> Iterator[str]:
 
 
 def write_text(result: Result) -> Iterator[str]:
-    rest = remainder(result, " + O({}^{})")
+    start, end = cache("  + {} * (".format), remainder(result, " + O({}^{})") + ")\n"
     for reduction in result.reductions:
         if reduction.status == "reduced":
-            terms = (f"  + {master} * ({coefficient_text(x)}{rest})\n" for master, x in reduction.terms.items())
-            yield f"{reduction.target} =\n{''.join(terms)}"
+            yield f"{reduction.target} =\n"
+            for master, x in reduction.terms.items():
+                yield from (start(master), coefficient_text(x), end)
         else:
             verdict = {"zero": "= 0", "master": "is a master", "failed": "FAILED: it was not reduced"}
             yield f"{reduction.target} {verdict[reduction.status]}\n"
