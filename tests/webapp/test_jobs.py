@@ -147,7 +147,7 @@ def test_a_long_run_logs_few_samples_and_hides_no_spike(submit, tmp_path, monkey
     assert samples.filter(text__contains='"memory_mb":900').count() == 1
 
 
-@pytest.mark.parametrize("size", [0, 9, 10, 25])
+@pytest.mark.parametrize("size", [0, 9, 10, 25, 250])
 def test_a_stored_file_comes_back_whole(submit, tmp_path, monkeypatch, size):
     @async_to_sync
     async def read():

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import zlib
+from collections import deque
 from collections.abc import AsyncIterator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
@@ -17,6 +19,7 @@ from django.db import models, transaction
 from django.db.models import Case, F, Q, Sum, When
 from django.db.models.functions import Now
 
+from sailir_core import machine
 from sailir_core.api import is_compiling
 from webapp import limits
 from webapp.jobs.child import Task
@@ -25,6 +28,7 @@ from webapp.jobs.piece_queue import PieceQueue
 from webapp.jobs.pieces import PIECE
 
 BLOCK_BYTES = 4 << 20
+MAX_COMPRESSING = 8  # threads; the database takes blocks no faster
 
 
 class Lost(Exception):
@@ -189,12 +193,17 @@ class Job(models.Model):
             self.store_from(path.name, file)
 
     def store_from(self, name: str, file: BinaryIO) -> None:
-        size = BLOCK_BYTES
-        while size == BLOCK_BYTES:
-            plain = file.read(BLOCK_BYTES)
-            size, content = len(plain), zlib.compress(plain, 1)
-            with self.held():
-                self.blocks.create(name=name, size=size, content=content)
+        threads, size = min(machine.threads(), MAX_COMPRESSING), BLOCK_BYTES
+        with ThreadPoolExecutor(threads) as pool:
+            ahead = deque[tuple[int, Future[bytes]]]()
+            while size == BLOCK_BYTES or ahead:
+                while size == BLOCK_BYTES and len(ahead) <= threads:
+                    size = len(plain := file.read(BLOCK_BYTES))
+                    ahead.append((size, pool.submit(zlib.compress, plain, 1)))
+                length, compressed = ahead.popleft()
+                content = compressed.result()
+                with self.held():
+                    self.blocks.create(name=name, size=length, content=content)
 
     def sizes(self) -> dict[str, int]:
         return dict(self.blocks.values_list("name").annotate(Sum("size")))

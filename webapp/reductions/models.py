@@ -240,7 +240,7 @@ class Export(Job):
 
     def prepare(self, folder: Path) -> Task:
         assert self.source.summary
-        self.fetch(self.source.pk, folder / outputs.PACK)
+        self.fetch(self.source.pk, folder / (outputs.PACK if self.source.has_points else outputs.JSON))
         if self.source.has_points:
             return partial(in_site_words, many_points.export, self.source.files, self.format)
         return partial(in_site_words, tasks.export, self.source.files, self.format, self.source.summary["problems"])

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from sailir_core import api
+from sailir_core.formats.export.json import read_document, result_of
 
-PACK, ROWS, DOWNLOADS = "pack", "rows.jsonl", "downloads"
+JSON, PACK, ROWS, DOWNLOADS = "json", "pack", "rows.jsonl", "downloads"
 CERTIFICATE, KIRA = "certificate", "kira"  # the downloads that are not formats
 # A page shows this much of one coefficient and of one target. The downloads are always whole.
 COEFFICIENT_CHARACTERS, ROW_CHARACTERS = 2000, 30_000
@@ -26,14 +27,21 @@ def lines_of(path: Path) -> Iterator[str]:
         yield from file
 
 
+def result_in(path: Path, topology: api.Topology) -> api.Result:
+    return result_of(read_document(path), topology)
+
+
 def write_rows(folder: Path) -> dict[str, Any]:
-    """Writes the pack's targets as the results page shows them, and gives the page's summary."""
-    outline, reductions = api.packed_reductions(lines_of(folder / PACK))
-    write(folder / ROWS, (json.dumps(row_of(**reduction)) + "\n" for reduction in reductions))
+    """Writes the JSON's targets as the results page shows them, and gives the page's summary."""
+    outline, statuses = read_document(folder / DOWNLOADS / JSON), Counter[str]()
+    with (folder / ROWS).open("w") as rows:
+        for reduction in outline["reductions"]:
+            statuses[reduction["status"]] += 1
+            rows.write(json.dumps(row_of(**reduction)) + "\n")
     masters = outline["masters"][:MAX_LISTED]
     return {
-        "target_count": len(outline["reductions"]),
-        "statuses": dict(Counter(reduction["status"] for reduction in outline["reductions"])),
+        "target_count": statuses.total(),
+        "statuses": dict(statuses),
         "master_count": len(outline["masters"]),
         "symmetry_count": len(outline["symmetries"]),
         "stats": outline["stats"],

@@ -9,7 +9,7 @@ from typing import Any
 from sailir_core import api
 from webapp.jobs.child import Report
 from webapp.reductions.episodes import episode_fields
-from webapp.reductions.outputs import CERTIFICATE, DOWNLOADS, KIRA, PACK, lines_of, write, write_rows
+from webapp.reductions.outputs import CERTIFICATE, DOWNLOADS, JSON, KIRA, result_in, write, write_rows
 from webapp.reductions.sharing import Arguments, goes_in_parts, reduce_in_parts, with_workers
 from webapp.reductions.submission import Submission, read
 from webapp.reductions.viewer_events import ViewerEvents
@@ -33,17 +33,18 @@ def reduce(submission: Submission, report: Report) -> dict[str, Any]:
 def _solve(
     arguments: Arguments, submission: Submission, workers: int, viewer: ViewerEvents
 ) -> Callable[[], api.Result]:
-    """Writes the pack. A result that came in parts is rebuilt from it only if a file needs that."""
-    path, (topology, targets, options) = viewer.report.folder / PACK, arguments
+    """Writes the JSON. A result that came in parts is rebuilt from it only if a file needs that."""
+    path, (topology, targets, options) = viewer.report.folder / DOWNLOADS / JSON, arguments
+    path.parent.mkdir()
     if (parts := min(workers, len(targets))) > 1:
-        write(path, reduce_in_parts(arguments, parts, submission.queue, viewer))
-        return cache(lambda: api.unpack(lines_of(path), topology))
+        write(path, api.packed_json(reduce_in_parts(arguments, parts, submission.queue, viewer)))
+        return cache(lambda: result_in(path, topology))
     if submission.derive_by:
         result = api.derive(topology, submission.derive_by.split(","), options, viewer.watch)
     else:
         result = api.reduce(topology, targets, options, viewer.watch)
     viewer.show("export", result.stats)
-    write(path, api.pack(result))
+    write(path, api.export_numbered(result, JSON))
     return lambda: result
 
 
@@ -55,15 +56,14 @@ def _write_downloads(
     viewer: ViewerEvents,
 ) -> dict[str, Any]:
     folder, missing, (topology, _, options) = viewer.report.folder, [], arguments
-    (downloads := folder / DOWNLOADS).mkdir()
-    write(downloads / "json", api.packed_json(lines_of(folder / PACK)))
+    downloads = folder / DOWNLOADS
     if request.job:
         (folder / KIRA).mkdir()
         api.write_job(request.job, request.topology, result(), folder / KIRA)
         Path(shutil.make_archive(str(folder / KIRA), "zip", folder / KIRA)).rename(downloads / KIRA)
     # Each format of a large result can take as long as the reduction, so those wait until someone asks.
-    others = [name for name in api.FORMATS if name != "json"]
-    now, later = (others, []) if (downloads / "json").stat().st_size <= submission.eager_bytes else ([], others)
+    others = [name for name in api.FORMATS if name != JSON]
+    now, later = (others, []) if (downloads / JSON).stat().st_size <= submission.eager_bytes else ([], others)
     for name in now + [CERTIFICATE] * submission.certificate:
         try:
             if name == CERTIFICATE:
@@ -75,13 +75,11 @@ def _write_downloads(
             (folder / name).rename(downloads / name)
         except api.InputError as error:  # the result stands even if one file cannot hold it
             missing.append(error.reason)
-    if later:
-        (folder / PACK).rename(downloads / PACK)
     return {"missing_downloads": missing, "on_request": later, "problems": request.problems}
 
 
 def export(files: tuple[str, str], format: str, problems: dict[str, int], report: Report) -> None:
-    result = api.unpack(lines_of(report.folder / PACK), api.parse_family(*files))
+    result = result_in(report.folder / JSON, api.parse_family(*files))
     write(report.folder / format, api.export_numbered(result, format, problems))
 
 
