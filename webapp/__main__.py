@@ -9,7 +9,7 @@ from django.core.management import execute_from_command_line
 from django.db import OperationalError
 from filelock import FileLock
 
-from sailir_core.storage import home, write_atomically
+from sailir_core.api.front_ends import home, write_atomically
 
 
 def main() -> None:

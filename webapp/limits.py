@@ -3,7 +3,7 @@
 import os
 import sys
 
-from sailir_core import machine
+from sailir_core.api.front_ends import memory_mb
 
 
 def _limit(name: str, default: int) -> int:
@@ -20,7 +20,7 @@ MAX_WORKERS = _limit("MAX_WORKERS", 64)  # for one reduction
 MAX_EAGER_KB = _limit("MAX_EAGER_KB", 1024)  # of JSON; the other formats of a larger result are written on request
 MAX_QUEUED = _limit("MAX_QUEUED", 100)  # one user's jobs, waiting or running
 # These two are read by each worker, on its own machine.
-MAX_JOB_MB = _limit("MAX_JOB_MB", machine.memory_mb() // 2)
+MAX_JOB_MB = _limit("MAX_JOB_MB", memory_mb() // 2)
 MAX_JOB_SECONDS = _limit("MAX_JOB_SECONDS", 24 * 3600)
 # A running job whose worker has been silent this long goes back to the queue.
 MAX_SILENCE_SECONDS = _limit("MAX_SILENCE_SECONDS", 20)

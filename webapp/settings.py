@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
-from sailir_core.storage import home
+from sailir_core.api.front_ends import home
 from webapp import limits
 
 SECRET_KEY = os.environ.get("SAILIR_SECRET_KEY", "")  # `webapp.__main__` supplies the stored one

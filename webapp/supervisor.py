@@ -16,8 +16,8 @@ from typing import Self
 
 from django.conf import settings
 
+from sailir_core.api.front_ends import first_writable, home
 from sailir_core.cli.site import PYTHON, environment
-from sailir_core.storage import first_writable, home
 
 logger = logging.getLogger(__name__)
 RESTART_SECONDS = 1.0  # between two starts of one service, so that a crash loop stays cheap

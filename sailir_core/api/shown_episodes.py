@@ -10,16 +10,13 @@ from typing import Any
 from flint import fmpz
 
 from sailir_core.arithmetic.rational import Field, Rational, Values
-from sailir_core.episode.exact_terms import TooLong as TooLong
+from sailir_core.episode.exact_terms import TooLong
 from sailir_core.episode.explain import explain_plan
 from sailir_core.episode.plan import Plan
-from sailir_core.episode.steps import Episode
-from sailir_core.episode.steps import Lowered as Lowered
+from sailir_core.episode.steps import Episode, Lowered
 from sailir_core.family.family import Topology
 from sailir_core.family.integral import Integral
 from sailir_core.family.order import Order
-from sailir_core.sweep.events import SectorKnown as SectorKnown
-from sailir_core.sweep.events import Weight as Weight
 from sailir_core.sweep.explain_at_once import explain_layer, explain_map
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from sailir_core import api
 from sailir_core.api import shown_episodes
-from sailir_core.api.shown_episodes import Lowered, SectorKnown, Weight
+from sailir_core.api.front_ends import Lowered, SectorKnown, Weight
 from sailir_core.arithmetic.rational import Field
 from sailir_core.episode import exact_terms
 from sailir_core.episode.plain_episode import weight_of

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from sailir_core import api
-from sailir_core.api.amplitudes import FAMILIES_FILE, KINEMATICS_FILE, TARGETS_FILE
+from sailir_core.api.front_ends import FAMILIES_FILE, KINEMATICS_FILE, TARGETS_FILE
 from webapp import limits
 from webapp.jobs.child import Report
 from webapp.topologies.outline import outline

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sailir_core import api
-from sailir_core.storage import keep, work_folder
+from sailir_core.api.front_ends import keep, work_folder
 from webapp.jobs.child import Report
 
 TRAINED = "trained.safetensors"

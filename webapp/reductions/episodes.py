@@ -8,7 +8,7 @@ from typing import Any
 from flint import fmpq
 
 from sailir_core import api
-from sailir_core.api.shown_episodes import TooLong, from_plain, write_out
+from sailir_core.api.front_ends import TooLong, from_plain, write_out
 from webapp.topologies.lines import sum_text
 from webapp.topologies.special_values import values_in
 

@@ -13,8 +13,7 @@ from flint import fmpz
 
 from sailir_core import api
 from sailir_core.api import InputError
-from sailir_core.api.reducing import MAX_ORDER, MAX_PRIME, MIN_PRIME, expansion_of, values_of
-from sailir_core.machine import MIN_MEMORY_MB
+from sailir_core.api.front_ends import MAX_ORDER, MAX_PRIME, MIN_MEMORY_MB, MIN_PRIME, expansion_of, values_of
 from webapp import limits
 from webapp.classifiers.models import ModelVersion
 from webapp.forms import ListsField, Styled, TextField, TextFileField, TextFilesField, code, sentence, size_in_words

@@ -7,7 +7,8 @@ from fractions import Fraction
 from functools import partial
 from io import BytesIO
 
-from sailir_core import api, machine
+from sailir_core import api
+from sailir_core.api.front_ends import threads
 from webapp.jobs.child import Report
 from webapp.jobs.piece_queue import PieceQueue
 from webapp.jobs.pieces import SiteWorkers, fetch, help_out
@@ -54,7 +55,7 @@ def help_with(submission: Submission, report: Report) -> None:
 
 def _threads(options: api.Options) -> int:
     """As in the paper, a worker runs one episode at a time."""
-    return 1 if options.strategy == "paper" else options.threads or machine.threads()
+    return 1 if options.strategy == "paper" else options.threads or threads()
 
 
 def _part(arguments: Arguments, watch: api.Watch, question: bytes) -> bytes:

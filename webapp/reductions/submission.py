@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePath
 
-from sailir_core import api, machine
+from sailir_core import api
+from sailir_core.api.front_ends import budget_mb
 from webapp import limits
 from webapp.jobs.piece_queue import PieceQueue
 
@@ -36,7 +37,7 @@ def read(submission: Submission, job_paths: dict[str, str]) -> api.Request:
     options = submission.options
     request = api.read_request(
         api.parse_family(*submission.files),
-        replace(options, max_memory_mb=options.max_memory_mb or machine.budget_mb(limits.MAX_JOB_MB)),
+        replace(options, max_memory_mb=options.max_memory_mb or budget_mb(limits.MAX_JOB_MB)),
         [] if submission.job_file else [(submission.targets, "targets")],
         at=(submission.at, None),
         preferred=(submission.preferred, "preferred masters"),

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from sailir_core.api import Event, Integral, Note, Progress, SectorDone, Stats, Target, Watch
-from sailir_core.api.shown_episodes import Lowered, SectorKnown, Weight, plain
+from sailir_core.api.front_ends import Lowered, SectorKnown, Weight, plain
 from webapp.jobs.child import Report
 
 MAX_SECTORS, MAX_EPISODES, MAX_FOLLOWED, MAX_NOTES = 4096, 4096, 24, 50

@@ -6,7 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from sailir_core import api
-from sailir_core.api.reducing import sectors
+from sailir_core.api.front_ends import sectors
 from webapp.forms import number_in
 from webapp.topologies.drawing import draw, laid_out
 from webapp.topologies.graph import find_graph
