@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from sailir_core.family.family import EPS as EPS
     from sailir_core.family.sectors import sectors as sectors
     from sailir_core.formats.export.fire import plain_integrals as plain_integrals
+    from sailir_core.formats.export.json import read_document as read_document
+    from sailir_core.formats.export.json import result_of as result_of
     from sailir_core.formats.export.json import write_masters_json as write_masters_json
     from sailir_core.formats.export.text import write_masters as write_masters
     from sailir_core.formats.export.text import write_summary as write_summary

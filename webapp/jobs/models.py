@@ -19,8 +19,8 @@ from django.db import models, transaction
 from django.db.models import Case, F, Q, Sum, When
 from django.db.models.functions import Now
 
-from sailir_core import machine
 from sailir_core.api import is_compiling
+from sailir_core.api.front_ends import threads
 from webapp import limits
 from webapp.jobs.child import Task
 from webapp.jobs.notifications import notify_viewers, notify_workers
@@ -193,11 +193,11 @@ class Job(models.Model):
             self.store_from(path.name, file)
 
     def store_from(self, name: str, file: BinaryIO) -> None:
-        threads, size = min(machine.threads(), MAX_COMPRESSING), BLOCK_BYTES
-        with ThreadPoolExecutor(threads) as pool:
+        count, size = min(threads(), MAX_COMPRESSING), BLOCK_BYTES
+        with ThreadPoolExecutor(count) as pool:
             ahead = deque[tuple[int, Future[bytes]]]()
             while size == BLOCK_BYTES or ahead:
-                while size == BLOCK_BYTES and len(ahead) <= threads:
+                while size == BLOCK_BYTES and len(ahead) <= count:
                     size = len(plain := file.read(BLOCK_BYTES))
                     ahead.append((size, pool.submit(zlib.compress, plain, 1)))
                 length, compressed = ahead.popleft()

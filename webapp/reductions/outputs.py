@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sailir_core import api
-from sailir_core.formats.export.json import read_document, result_of
+from sailir_core.api.front_ends import read_document, result_of
 
 JSON, PACK, ROWS, DOWNLOADS = "json", "pack", "rows.jsonl", "downloads"
 CERTIFICATE, KIRA = "certificate", "kira"  # the downloads that are not formats
