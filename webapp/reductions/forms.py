@@ -27,8 +27,8 @@ QUICK_TO_READ = 256 << 10  # a longer list is left to a worker, which reports an
 DECLARATION = re.compile(r"^[ \t]*symbols?[ \t][\w\s,]{1,5000};", re.IGNORECASE | re.MULTILINE)
 SUGGESTED_PRIME = 2**31 - 1
 OWN_FIELDS: dict[str, tuple[str, ...]] = {
-    Reduction.Mode.TARGETS: ("targets", "targets_file", "uploaded", "certificate", "points", "points_file"),
-    Reduction.Mode.JOB: ("job_file", "job_uploads", "job_lists", "certificate", "points", "points_file"),
+    Reduction.Mode.TARGETS: ("targets", "targets_file", "uploaded", "certificate", "tape", "points", "points_file"),
+    Reduction.Mode.JOB: ("job_file", "job_uploads", "job_lists", "certificate", "tape", "points", "points_file"),
     Reduction.Mode.DERIVE: ("derive_by",),
 }
 
@@ -123,6 +123,11 @@ class ReductionForm(Styled, forms.Form):
     beam_width = forms.IntegerField(label="Beam width", required=False, min_value=1, max_value=256)
     fresh_book = forms.BooleanField(label="Search afresh, without the stored plans", required=False)
     certificate = forms.BooleanField(label="Write a certificate for sailir verify", required=False)
+    tape = forms.BooleanField(
+        label="Save the tape, for sailir evaluate",
+        required=False,
+        help_text="It gives the coefficients at any values of the symbols that Point leaves open.",
+    )
     threads = forms.IntegerField(label="Threads", required=False, min_value=1, max_value=256)
     max_memory_mb = forms.IntegerField(label="Memory, in MB", required=False, min_value=MIN_MEMORY_MB, max_value=10**8)
     workers = forms.IntegerField(
@@ -279,6 +284,16 @@ class ReductionForm(Styled, forms.Form):
             # This checks the points. Nothing is reduced before a result is asked for.
             api.reduce_points(request.topology, request.targets, api.read_points(data["points"]), options)
 
+    def _check_tape(self, request: api.Request) -> None:
+        if not self.cleaned_data["tape"]:
+            return
+        symbols, at = request.topology.kinematics.field.symbols, values_of(request.topology, request.options)
+        fixed = [at[name] for name in symbols if name in at]
+        if self.cleaned_data.get("expand") is not None or not all(isinstance(x, Fraction) for x in fixed):
+            raise InputError("A tape takes only numbers as values, and gives no series.")
+        if len(fixed) == len(symbols):
+            raise InputError("Point leaves nothing open for a tape. Give those values as a list of points.")
+
     def clean(self) -> dict[str, Any]:
         data, parsed = self.cleaned_data, api.parse_family(*self.topology.files)
         lists = self._gather_lists() if self.mode == Reduction.Mode.TARGETS else {}
@@ -289,7 +304,7 @@ class ReductionForm(Styled, forms.Form):
                 self.show(name, upload)
         if request := self._read(parsed, lists):
             checks = {"targets": self._check_targets, "derive_by": self._check_variables, "at": self._check_values}
-            for name, check in checks.items():
+            for name, check in (checks | {"tape": self._check_tape}).items():
                 if name in data:
                     with self.blame(name):
                         check(request)

@@ -25,7 +25,7 @@ from webapp.topologies.outline import outline
 
 View = Callable[..., HttpResponseBase]
 LISTED = 100
-FLAGS = ("symmetries", "fresh_book", "keep_scale", "certificate")
+FLAGS = ("symmetries", "fresh_book", "keep_scale", "certificate", "tape")
 SOURCES = ("topology", "families", "kinematics")
 
 

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from sailir_core import api
 from webapp.jobs.child import Report
-from webapp.reductions.outputs import DOWNLOADS, MAX_LISTED, PACK, ROWS, lines_of, row_of, write
+from webapp.reductions.outputs import DOWNLOADS, MAX_LISTED, PACK, ROWS, lines_of, row_of, write, write_tape
 from webapp.reductions.submission import Submission, read
 from webapp.reductions.viewer_events import ViewerEvents
 
@@ -43,7 +43,8 @@ def reduce(submission: Submission, report: Report) -> dict[str, Any]:
         for name in later:
             write(downloads / name, api.export_points(_unpacked(folder / PACK, topology), name))
         later = []
-    return summary | {"on_request": later, "job_paths": job_paths}
+    missing = write_tape((topology, targets, options), viewer) if submission.tape else []
+    return summary | {"missing_downloads": missing, "on_request": later, "job_paths": job_paths}
 
 
 def export(files: tuple[str, str], format: str, report: Report) -> None:

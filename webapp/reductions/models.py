@@ -39,7 +39,7 @@ class Reduction(FamilyJob):
 
     # What the submit form and the JSON API set, and what a retry copies.
     CHOICES = (
-        *("title", "symbols", "expand", "points"),
+        *("title", "symbols", "expand", "points", "tape"),
         *("targets", "job_file", "job_lists", "derive_by", "at", "prime", "symmetries", "preferred", "strategy"),
         *("model", "beam_width", "fresh_book", "keep_scale", "certificate", "threads", "max_memory_mb", "workers"),
     )
@@ -73,6 +73,7 @@ class Reduction(FamilyJob):
     beam_width = models.PositiveIntegerField(null=True)
     fresh_book = models.BooleanField(default=False)
     certificate = models.BooleanField(default=False)
+    tape = models.BooleanField(default=False)
     threads = models.PositiveIntegerField(null=True)
     max_memory_mb = models.PositiveIntegerField(null=True)
     workers = models.PositiveIntegerField(null=True)
@@ -113,8 +114,7 @@ class Reduction(FamilyJob):
         return ", ".join(filter(None, [*self.at.split(","), self.unit and f"{self.unit}=1"]))
 
     def file_name(self, download: str) -> str:
-        suffix = {**api.FORMATS, outputs.CERTIFICATE: "-certificate.jsonl", outputs.KIRA: "-results.zip"}[download]
-        return f"{file_stem(self.title or self.name)}-{self.pk}{suffix}"
+        return f"{file_stem(self.title or self.name)}-{self.pk}{outputs.SUFFIXES[download]}"
 
     def inputs(self) -> dict[str, str | bytes]:
         paths = self.summary["job_paths"] if self.summary else {}
@@ -157,7 +157,7 @@ class Reduction(FamilyJob):
         """The job that keeps each file, and its size."""
         keepers = [self, *self.exports.filter(state=Job.State.DONE)] if self.state == Job.State.DONE else []
         found = {name: (job, size) for job in keepers for name, size in job.sizes().items()}
-        return {name: found[name] for name in (outputs.KIRA, *api.FORMATS, outputs.CERTIFICATE) if name in found}
+        return {name: found[name] for name in outputs.SUFFIXES if name in found}
 
     def on_request(self) -> dict[str, Export | None]:
         """The formats that are not written yet, each with the job that is to write it, if someone has asked."""

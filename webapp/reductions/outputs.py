@@ -8,9 +8,12 @@ from typing import Any
 
 from sailir_core import api
 from sailir_core.api.front_ends import read_document, result_of
+from webapp.reductions.sharing import Arguments
+from webapp.reductions.viewer_events import ViewerEvents
 
 JSON, PACK, ROWS, DOWNLOADS = "json", "pack", "rows.jsonl", "downloads"
-CERTIFICATE, KIRA = "certificate", "kira"  # the downloads that are not formats
+CERTIFICATE, KIRA, TAPE = "certificate", "kira", "tape"  # the downloads that are not formats
+SUFFIXES = {KIRA: "-results.zip", **api.FORMATS, CERTIFICATE: "-certificate.jsonl", TAPE: ".tape"}
 # A page shows this much of one coefficient and of one target. The downloads are always whole.
 COEFFICIENT_CHARACTERS, ROW_CHARACTERS = 2000, 30_000
 MAX_LISTED = 1000
@@ -25,6 +28,16 @@ def write(path: Path, pieces: Iterable[str]) -> None:
 def lines_of(path: Path) -> Iterator[str]:
     with path.open(encoding="utf-8") as file:
         yield from file
+
+
+def write_tape(arguments: Arguments, viewer: ViewerEvents) -> list[str]:
+    """Gives the reason if there is none. The result stands even then."""
+    viewer.show("record")
+    try:
+        api.record_tape(*arguments, viewer.beside("record")).save(viewer.report.folder / DOWNLOADS / TAPE)
+    except api.InputError as error:
+        return [f"there is no tape: {error.reason}"]
+    return []
 
 
 def result_in(path: Path, topology: api.Topology) -> api.Result:

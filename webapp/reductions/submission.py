@@ -27,6 +27,7 @@ class Submission:
     derive_by: str
     keep_scale: bool
     certificate: bool
+    tape: bool
     workers: int | None
     queue: PieceQueue  # through which they share it
     eager_bytes: int  # of JSON, up to which every format is written at once

@@ -9,7 +9,7 @@ from typing import Any
 from sailir_core import api
 from webapp.jobs.child import Report
 from webapp.reductions.episodes import episode_fields
-from webapp.reductions.outputs import CERTIFICATE, DOWNLOADS, JSON, KIRA, result_in, write, write_rows
+from webapp.reductions.outputs import CERTIFICATE, DOWNLOADS, JSON, KIRA, result_in, write, write_rows, write_tape
 from webapp.reductions.sharing import Arguments, goes_in_parts, reduce_in_parts, with_workers
 from webapp.reductions.submission import Submission, read
 from webapp.reductions.viewer_events import ViewerEvents
@@ -68,13 +68,13 @@ def _write_downloads(
         try:
             if name == CERTIFICATE:
                 viewer.show("certify")
-                watch = api.Watch(viewer.certifying, viewer.report.cancel)
-                api.certificate(topology, result(), options, folder / name, watch)
+                api.certificate(topology, result(), options, folder / name, viewer.beside("certify"))
             else:
                 write(folder / name, api.export_numbered(result(), name, request.problems))
             (folder / name).rename(downloads / name)
         except api.InputError as error:  # the result stands even if one file cannot hold it
             missing.append(error.reason)
+    missing += write_tape(arguments, viewer) if submission.tape else []
     return {"missing_downloads": missing, "on_request": later, "problems": request.problems}
 
 

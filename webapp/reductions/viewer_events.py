@@ -57,10 +57,14 @@ class ViewerEvents:
             case Note():
                 self.note(event.text)
 
-    def certifying(self, event: Event) -> None:
-        """A certificate takes a sweep of its own, which is not counted."""
-        if isinstance(event, Progress):
-            self.show("certify", done=event.done, total=event.total, working=event.working)
+    def beside(self, stage: str) -> Watch:
+        """A certificate or a tape takes sweeps of its own, which are not counted."""
+
+        def show(event: Event) -> None:
+            if isinstance(event, Progress):
+                self.show(stage, done=event.done, total=event.total, working=event.working)
+
+        return Watch(show, self.report.cancel)
 
     def _know(self, known: SectorKnown) -> None:
         if (place := (known.family, known.sector)) not in self._sectors and len(self._sectors) == MAX_SECTORS:

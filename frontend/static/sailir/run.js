@@ -15,6 +15,7 @@ const STAGES = {
   parts: ["Parts", "Waiting for the other workers", "parts"],
   export: ["Results", "Writing the results", ""],
   certify: ["Certificate", "Writing the certificate", "sectors"],
+  record: ["Tape", "Recording the tape", "sectors"],
 };
 const SOURCES = ["model", "exact", "book"];
 const TONES = ["accent", "rise", "good", "model"];
