@@ -18,7 +18,8 @@ def coefficient(path, **point):
 def test_the_tape_of_a_symbolic_run_keeps_its_values(alice, bob, submit, work, body, tmp_path):
     run = submit(at="s=3", prime="", tape="on")
     work()
-    assert bob.get(address := f"/reductions/{run.pk}/download/tape/").status_code == 404
+    address = f"/reductions/{run.pk}/download/tape/"
+    assert bob.get(address).status_code == 404
     assert address in alice.get(f"/reductions/{run.pk}/results/").text
     response = alice.get(address)
     assert response["Content-Disposition"].endswith(f'box-{run.pk}.tape"')
