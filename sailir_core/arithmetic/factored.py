@@ -17,6 +17,8 @@ SIEVE = (41, 43, 53, 59, 61, 67, 71, 73)  # primes
 class Factor:
     """One object for all the coefficients that have it, so that work on it can be remembered."""
 
+    parts: list[tuple[str, int]] | None = None  # as it is written, with their powers; none if that is whole and long
+
     def __init__(self, polynomial: fmpz_mpoly) -> None:
         self._polynomial, self.length = polynomial, len(polynomial)
 
@@ -38,7 +40,7 @@ class Factored(Rational):
     them, which takes far less memory than their products would: they are multiplied out only when asked for.
     """
 
-    text = ""  # once it has been written, if that is short; equal coefficients of a result are one object
+    text = ""  # once it has been written, but for a long numerator; equal coefficients of a result are one object
 
     def __init__(self, ring: fmpz_mpoly_ctx, constant: Fraction, factors: FactorPowers) -> None:
         self.ring, self.constant, self.factors = ring, constant, factors
@@ -87,7 +89,7 @@ def primitive_part(polynomial: fmpz_mpoly) -> tuple[int, fmpz_mpoly]:
 
 def irreducible_factors(polynomial: fmpz_mpoly) -> tuple[int, list[tuple[fmpz_mpoly, int]]]:
     """The content, and the primitive factors with their powers."""
-    if polynomial.total_degree() == 1 or _is_irreducible_on_a_line(polynomial):  # as nearly all numerators are
+    if _is_irreducible_in_a_symbol(polynomial) or _is_irreducible_on_a_line(polynomial):  # as nearly all numerators are
         content, primitive = primitive_part(polynomial)
         return content, [(primitive, 1)]
     with suppress(OverflowError):  # as python-flint raises while sorting factors that have large coefficients
@@ -96,6 +98,12 @@ def irreducible_factors(polynomial: fmpz_mpoly) -> tuple[int, list[tuple[fmpz_mp
     ring = polynomial.context()
     content, factors = fmpq_mpoly(polynomial, fmpq_mpoly_ctx.from_context(ring)).factor()
     return int(content.p), [(ring.from_dict({powers: c.p for powers, c in f.terms()}), n) for f, n in factors]
+
+
+def _is_irreducible_in_a_symbol(polynomial: fmpz_mpoly) -> bool:
+    """It is a*x + b, where a and b have no factor in common."""
+    degrees = polynomial.degrees()
+    return 1 in degrees and polynomial.gcd(polynomial.derivative(degrees.index(1))).is_constant()
 
 
 def _is_irreducible_on_a_line(polynomial: fmpz_mpoly) -> bool:

@@ -14,7 +14,7 @@ from sailir_core.cli.terminal import note
 from sailir_core.errors import InputError
 from sailir_core.family.integral import Target
 from sailir_core.formats.export import FORMATS
-from sailir_core.formats.output_file import check_writable, writing
+from sailir_core.formats.output_file import check_writable, write_pieces, writing
 from sailir_core.reduction.result import Result
 from sailir_core.storage import first_writable, home
 
@@ -37,7 +37,7 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> Non
 def emit(pieces: Iterable[str], output: Path | None) -> None:
     if output:
         with writing(output) as file:
-            file.writelines(map(str.encode, pieces))
+            write_pieces(file, pieces)
     else:
         sys.stdout.writelines(pieces)
         sys.stdout.flush()

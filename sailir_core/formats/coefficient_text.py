@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from weakref import WeakKeyDictionary
+from functools import lru_cache
 
 from flint import fmpz, fmpz_mpoly
 
@@ -15,12 +15,11 @@ from sailir_core.formats.expression import RationalReader
 from sailir_core.reduction.result import Coefficient
 
 MAX_REMEMBERED = 1000  # characters of a coefficient
+NUMERATOR = "#"  # stands for a long one in what is remembered
 ROOT = "sqrt("  # opens the name of a symbol that is a square root
 PLUS = " + "  # between the terms of a series or a collected sum; no other text has a space
 
 PowerText = tuple[str, int]  # a polynomial, in brackets if it is a sum, and its power
-# Short factors recur in thousands of coefficients. One that stays whole and has a long text gets an empty list.
-_SPLIT = WeakKeyDictionary[Factor, list[PowerText]]()
 
 
 def quotient(coefficient: Coefficient) -> tuple[str, str]:
@@ -28,8 +27,10 @@ def quotient(coefficient: Coefficient) -> tuple[str, str]:
     if isinstance(coefficient, int):
         return str(coefficient), "1"
     if isinstance(coefficient, Factored):
-        powers = [(part, power * times) for factor, power in coefficient.factors for part, times in _split(factor)]
-        above, below = ([(part, abs(power)) for part, power in powers if power * sign > 0] for sign in (1, -1))
+        above, below = list[PowerText](), list[PowerText]()
+        for factor, power in coefficient.factors:
+            for part, times in (factor.parts or _split(factor, power < 0)) if power else ():
+                (above if power > 0 else below).append((part, abs(power) * times))
         return _product(coefficient.constant.numerator, above), _product(coefficient.constant.denominator, below)
     # In a quotient a sum needs brackets, and a product does not.
     brackets = 0 if coefficient.denominator.is_one() else 2
@@ -38,18 +39,30 @@ def quotient(coefficient: Coefficient) -> tuple[str, str]:
 
 def coefficient_text(coefficient: Coefficient, root: Callable[[str], str] = "sqrt({})".format) -> str:
     """A series or a collected sum is written term by term. `root` spells a square root."""
+    if isinstance(coefficient, Factored) and (coefficient.text or not _roots(coefficient.symbols)):
+        return _factored_text(coefficient)
     if type(coefficient) is Rational and _divides_by_root(coefficient):  # as only a user's own factor does
         above, below = (Rational(x, x**0) for x in (coefficient.numerator, coefficient.denominator))
         return f"({coefficient_text(above, root)})/({coefficient_text(below, root)})"
-    if isinstance(coefficient, Factored) and coefficient.text:
-        return coefficient.text
     terms = terms_of(coefficient)
     if len(terms) == 1 and not terms[0][0]:
-        text = _quotient_text(terms[0][1])
-        if isinstance(coefficient, Factored) and len(text) <= MAX_REMEMBERED:
-            coefficient.text = text
-        return text
+        return _quotient_text(terms[0][1])
     return PLUS.join(_term_text(monomial, value, root) for monomial, value in terms) or "0"
+
+
+def _factored_text(value: Factored) -> str:
+    """Nearly all of a large result is long numerators, which reconstruction puts last. They are only copied."""
+    last, power = value.factors[-1] if value.factors else (None, 0)
+    numerator, text = last.text() if last and last.length > LONG and power == 1 else "", value.text
+    if not text and numerator:
+        above, below = quotient(Factored(value.ring, value.constant, value.factors[:-1]))
+        start = {"1": "", "-1": "-"}.get(above, f"({above})*" if joins(above, "+-") else f"{above}*")
+        if len(start) <= len(numerator):  # The longest factor is written last.
+            text = _over(f"{start}({NUMERATOR})", below) if start or below != "1" else NUMERATOR
+    text = text or _quotient_text(value)
+    if len(text) <= MAX_REMEMBERED:
+        value.text = text
+    return text.replace(NUMERATOR, numerator) if numerator else text
 
 
 def _divides_by_root(value: Rational) -> bool:
@@ -61,9 +74,14 @@ def terms_of(coefficient: Coefficient) -> Sequence[tuple[Monomial, Coefficient]]
     """Square roots stand only in the monomials."""
     if isinstance(coefficient, Series | Collected):
         return list(parts(coefficient))
-    if isinstance(coefficient, Rational) and (roots := [s for s in coefficient.symbols if s.startswith(ROOT)]):
+    if isinstance(coefficient, Rational) and (roots := _roots(coefficient.symbols)):
         return sorted(collected(coefficient, roots).items(), key=lambda term: term[0])
     return [((), coefficient)]
+
+
+@lru_cache
+def _roots(symbols: tuple[str, ...]) -> list[str]:
+    return [name for name in symbols if name.startswith(ROOT)]
 
 
 def radicand_text(root: str) -> str:
@@ -81,17 +99,24 @@ def _term_text(monomial: Monomial, value: Coefficient, root: Callable[[str], str
 
 def _quotient_text(coefficient: Coefficient) -> str:
     above, below = quotient(coefficient)
-    if below == "1":
-        return above
-    if joins(above, "+-"):
-        above = f"({above})"
-    return f"{above}/({below})" if joins(below, "+-*") else f"{above}/{below}"
+    return _over(f"({above})" if below != "1" and joins(above, "+-") else above, below)
+
+
+def _over(above: str, below: str) -> str:
+    return above if below == "1" else f"{above}/({below})" if joins(below, "+-*") else f"{above}/{below}"
 
 
 def joins(text: str, operators: str) -> bool:
     """Whether one of the operators stands outside all brackets, which never nest here."""
-    outside = "x".join(part.rpartition(")")[2] for part in text.split("("))[1:]
-    return any(operator in outside for operator in operators)
+    start = 0
+    while True:
+        opening = text.find("(", start)
+        outside = text[start or 1 : opening if opening >= 0 else None]
+        if any(map(outside.__contains__, operators)):
+            return True
+        if opening < 0:
+            return False
+        start = text.index(")", opening) + 1
 
 
 def _expanded(polynomial: fmpz_mpoly) -> str:
@@ -111,16 +136,15 @@ def _shortest(polynomial: fmpz_mpoly, brackets: int) -> str:
     return factored if len(factored) <= len(expanded) + brackets else expanded
 
 
-def _split(factor: Factor) -> list[PowerText]:
+def _split(factor: Factor, is_shared: bool) -> list[PowerText]:
     """Reconstruction leaves a numerator primitive, with a positive leading coefficient, but perhaps reducible."""
-    if known := _SPLIT.get(factor):
-        return known
-    parts = [(text := factor.text() if factor.length == 1 else f"({factor.text()})", 1)]
-    if factor.length <= LONG and known is None:
+    parts, is_whole = [(text := factor.text() if factor.length == 1 else f"({factor.text()})", 1)], True
+    if factor.length <= LONG and factor.parts is None:
         found = irreducible_factors(factor.polynomial)[1]
         texts = [(_bracketed(part), power) for part, power in found] if sum(power for _, power in found) != 1 else []
-        parts = texts if texts and len(_product(1, texts)) <= len(text) else parts
-        _SPLIT[factor] = parts if parts is texts or len(text) <= MAX_REMEMBERED else []
+        if texts and len(_product(1, texts)) <= len(text):
+            parts, is_whole = texts, False
+    factor.parts = parts if is_shared or not is_whole or len(text) <= MAX_REMEMBERED else []
     return parts
 
 

@@ -123,8 +123,10 @@ def write_rules(result: Result) -> Iterator[str]:
         yield f"# modulo {result.prime}\n"
     for rule in kira_rules(result):
         if rule.status != "failed":
-            terms = "".join(f"{_named(master)}*({coefficient_text(value)})\n" for master, value in rule.terms.items())
-            yield f"{_named(rule.target)}*(-1)\n{terms}\n"
+            yield f"{_named(rule.target)}*(-1)\n"
+            for master, value in rule.terms.items():
+                yield from (f"{_named(master)}*(", coefficient_text(value), ")\n")
+            yield "\n"
 
 
 def _named(target: Target) -> object:

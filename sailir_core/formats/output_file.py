@@ -4,7 +4,9 @@ import filecmp
 import gzip
 import os
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
+from io import BufferedIOBase
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -12,6 +14,8 @@ from typing import BinaryIO
 
 from sailir_core.errors import InputError
 from sailir_core.storage import replacing
+
+CHUNK = 4 << 20  # characters
 
 
 @contextmanager
@@ -47,13 +51,29 @@ def writing(path: Path) -> Iterator[BinaryIO]:
             yield file
 
 
+def write_pieces(file: BinaryIO | BufferedIOBase, pieces: Iterable[str]) -> None:
+    """Another thread writes, and compresses, one chunk while the next is made."""
+    chunk, size, written = list[str](), 0, None
+    with ThreadPoolExecutor(1) as writer:
+        for piece in pieces:
+            chunk.append(piece)
+            if (size := size + len(piece)) >= CHUNK:
+                content, chunk, size = "".join(chunk).encode(), [], 0
+                if written:
+                    written.result()
+                written = writer.submit(file.write, content)
+    if written:
+        written.result()
+    file.write("".join(chunk).encode())
+
+
 def write_keeping(path: Path, pieces: Iterable[str]) -> Path | None:
     """An earlier file with other content is kept as `name.1`, `name.2` and so on. Returns where."""
     with _blaming(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as file:
             with gzip.GzipFile("", "wb", 3, file, mtime=0) if path.suffix == ".gz" else nullcontext(file) as packed:
-                packed.writelines(map(str.encode, pieces))
+                write_pieces(packed, pieces)
             file.flush()
             if not path.exists() or filecmp.cmp(file.name, path, shallow=False):
                 return None
