@@ -27,7 +27,7 @@ from sailir_core.sweep.events import Note, Stats, Watch
 
 MAX_SWEPT = 200_000  # A larger range is taken to reach all the masters of its sectors.
 
-Residues = dict[Target, int]
+MasterShares = dict[Target, int]
 Lists = dict[str, list[Target]]  # of masters, by the family of the targets that reach them
 
 
@@ -218,4 +218,6 @@ def relations_at(topology: Topology, relations: Sequence[Sum], options: Options,
         topology, relations, replace(options, at=at, prime=point.prime, preferred=(), strategy="exact"), watch
     )
     known, rules = Elimination[Target](Modular(point.prime)), zip(relations, found.reductions, strict=True)
-    return [relation for relation, rule in rules if rule.status == "failed" or known.add(cast(Residues, rule.terms))]
+    return [
+        relation for relation, rule in rules if rule.status == "failed" or known.add(cast(MasterShares, rule.terms))
+    ]

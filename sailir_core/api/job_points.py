@@ -29,8 +29,8 @@ SPECIAL = (
     "$Failed: {}. To reduce a special point in a basis of its own, give its values with --set_value."
 )
 
-Values = Mapping[str, Fraction]
-Residues = Sequence[Mapping[Target, Coefficient] | None]  # by target and master
+Coordinates = Mapping[str, Fraction]
+RulesAtPoint = Sequence[Mapping[Target, Coefficient] | None]  # by target and master
 
 
 def check_points(job: Job, topology: Topology, options: Options, watch: Watch) -> None:
@@ -68,7 +68,7 @@ def points_files(
     for target in sorted(job.targets, key=height):
         homes[home_of(target, topology)] += [target] if outside_zero_sectors(topology, target) else []
     targets, special = [target for own in homes.values() for target in own], list[str]()
-    unknown: Residues = [{target: 1} if target in masters else None for target in targets]
+    unknown: RulesAtPoint = [{target: 1} if target in masters else None for target in targets]
     for points in job.points:
         shared = {name: value for name, value in options.at.items() if name not in points.symbols}
         fixed = fixed_values(topology, replace(options, at=shared, prime=None))
@@ -95,7 +95,7 @@ def points_files(
 def _result(
     targets: list[Target],
     solved: Mapping[Target, Mapping[Target, Coefficient] | None],
-    at: Values,
+    at: Coordinates,
     prime: int,
     height: Callable[[Target], tuple[int, ...]],
 ) -> Result:
@@ -105,7 +105,7 @@ def _result(
     return Result(tuple(masters), reductions, at, prime, (), (), None, Stats())
 
 
-def _solved(solver: PointSolver, points: Sequence[Values], prime: int) -> list[Residues | None]:
+def _solved(solver: PointSolver, points: Sequence[Coordinates], prime: int) -> list[RulesAtPoint | None]:
     """None for a point at which the rules have no value."""
     topology, known = solver.topology, (*solver.topology.kinematics.field.symbols, *solver.topology.kinematics.carried)
     if isinstance(topology, UserSystem):
@@ -115,8 +115,8 @@ def _solved(solver: PointSolver, points: Sequence[Values], prime: int) -> list[R
     return [None if row and all(terms is None for terms in row) else row for row in rows]
 
 
-def _each(points: Iterable[Values], prime: int, problem: SystemProblem) -> list[Residues | None]:
-    found: list[Residues | None] = []
+def _each(points: Iterable[Coordinates], prime: int, problem: SystemProblem) -> list[RulesAtPoint | None]:
+    found: list[RulesAtPoint | None] = []
     for at in points:
         try:
             found.append(system_residues(problem, at, prime))

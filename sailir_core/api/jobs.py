@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import chain
 from pathlib import Path, PurePath
 
-from sailir_core.api.job_equations import EQUATIONS, amplitude_files, equation_files, set_aside_equations
+from sailir_core.api.job_equations import EQUATIONS, Files, amplitude_files, equation_files, set_aside_equations
 from sailir_core.api.job_loading import COMBINATIONS, RECORD, record_text
 from sailir_core.api.job_masters import (
     Lists,
@@ -42,8 +42,6 @@ from sailir_core.sweep.events import Note, Watch
 
 MAX_LINES_LISTED = 16  # of a family whose zero sectors are written
 PARTIAL = "The job sets some masters to zero, so the rules hold only the terms of the others."
-
-Files = Iterable[tuple[PurePath, Iterable[str]]]
 
 
 def prepare_job(topology: Topology, job: Job, options: Options, watch: Watch | None = None) -> tuple[Topology, Options]:

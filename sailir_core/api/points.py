@@ -12,7 +12,7 @@ from sailir_core.api.job_masters import without_notes
 from sailir_core.api.reducing import Options, check_options, checked_targets, numbers_in, reduce, run, values_of
 from sailir_core.api.results import filled, notes_at, outline_of
 from sailir_core.api.tapes import SCALELESS, Tape, scales_of
-from sailir_core.api.weighted import Terms, Weights
+from sailir_core.api.weighted import Coefficients, Weights
 from sailir_core.arithmetic.lanes import LANES
 from sailir_core.arithmetic.rational import Field, Rational, Values
 from sailir_core.errors import InputError, Singular
@@ -168,7 +168,7 @@ class _Replayer:
         self.threads, self.rationals = threads, Rationals(self.tape, threads, watch.check)
         self.size = LANES * max(min(VALUES_AT_ONCE // (1 + len(self.tape.box)), MOST_AT_ONCE) // LANES, threads)
 
-    def solve(self, points: Sequence[At], prime: int | None) -> Iterator[list[Terms] | str]:
+    def solve(self, points: Sequence[At], prime: int | None) -> Iterator[list[Coefficients] | str]:
         """For each point, the terms of each row, or why there are none."""
         field, lost = self.tape.field, [*map(self.scales.is_lost_at, points)]
         table = [[at[name] for name in field.symbols] for at, is_lost in zip(points, lost, strict=True) if not is_lost]

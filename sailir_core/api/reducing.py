@@ -14,7 +14,7 @@ from flint import fmpz
 
 from sailir_core import machine
 from sailir_core.api.results import filled, notes_at, outline_of
-from sailir_core.api.weighted import Terms, Weights
+from sailir_core.api.weighted import Coefficients, Weights
 from sailir_core.arithmetic.compiling import compile_kernels
 from sailir_core.arithmetic.rational import Field, Point, Rational, Values, residue
 from sailir_core.errors import InputError, Pole
@@ -22,6 +22,7 @@ from sailir_core.family.family import Family, Topology
 from sailir_core.family.integral import MAX_EXCESS, Integral, Sum, Target, corner_of
 from sailir_core.family.sectors import sectors
 from sailir_core.family.symmetries import Place
+from sailir_core.formats.numerical_points import MAX_PRIME, MIN_PRIME
 from sailir_core.reduction.crossed_coefficients import CrossedCoefficients
 from sailir_core.reduction.exact_coefficients import exact_coefficients
 from sailir_core.reduction.problem import Problem, Solution
@@ -40,7 +41,6 @@ if TYPE_CHECKING:
     from sailir_core.paper.orchestrator import Paper
 
 STRATEGIES = ("guided", "beam", "exact", "paper")
-MIN_PRIME, MAX_PRIME = 1009, 2**63
 MAX_BEAM_WIDTH, MAX_THREADS = 1000, 1024
 MAX_ORDER = 100
 TRUNCATED = (
@@ -91,7 +91,7 @@ def reduce(
         weights = Weights(problem, at, field, series, options.prime)
         own = {name: field.of(x) if isinstance(x, Rational) else x for name, x in own.items()}
         crossed = CrossedCoefficients(problem, own, field)
-        solved: Sequence[Terms]
+        solved: Sequence[Coefficients]
         if options.prime:
             solved = _residues(problem, numbers_in(own), options.prime, paper.solve if paper else Problem.solve)
         else:

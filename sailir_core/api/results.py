@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from sailir_core.api.weighted import Terms
+from sailir_core.api.weighted import Coefficients
 from sailir_core.arithmetic.rational import Values
 from sailir_core.family.family import Topology
 from sailir_core.family.integral import Sum, Target
@@ -29,7 +29,7 @@ def outline_of(problem: Problem, general: Topology, solved: Iterable[Iterable[Ta
 
 def filled(
     outline: Result,
-    solved: Iterable[tuple[Target, Terms]],
+    solved: Iterable[tuple[Target, Coefficients]],
     at: Values,
     prime: int | None,
     symbols: Sequence[str],
@@ -46,7 +46,7 @@ def filled(
     return replace(outline, masters=masters, reductions=reductions, at=at, prime=prime, further=further)
 
 
-def reduction_of(target: Target, terms: Terms, position: Mapping[Target, int]) -> Reduction:
+def reduction_of(target: Target, terms: Coefficients, position: Mapping[Target, int]) -> Reduction:
     if not terms:
         return Reduction(target, "failed" if terms is None else "zero", {})
     ordered = {master: terms[master] for master in sorted(terms, key=position.__getitem__)}

@@ -20,7 +20,7 @@ from sailir_core.reduction.result import ROOT_TAKEN, Coefficient, Expansion
 from sailir_core.reduction.special_values import pole
 from sailir_core.reduction.values import ambiguous_eps, is_eps_ambiguous
 
-Terms = Mapping[Target, Coefficient] | None
+Coefficients = Mapping[Target, Coefficient] | None
 
 
 class Weights:
@@ -50,7 +50,7 @@ class Weights:
         )
         self.depth = max(poles, default=0)
 
-    def combined(self, solved: Sequence[Terms]) -> Iterator[tuple[Target, Terms]]:
+    def combined(self, solved: Sequence[Coefficients]) -> Iterator[tuple[Target, Coefficients]]:
         problem = self.problem
         if not problem.weights and not problem.master_weights:
             yield from zip(problem.targets, solved, strict=True)

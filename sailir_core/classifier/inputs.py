@@ -31,10 +31,10 @@ class Padded(NamedTuple):
     room: int = 0  # for all items of the batch, if every batch must have the same shapes
 
 
-Batch = Mapping[str, Padded]
+InputBatch = Mapping[str, Padded]
 
 
-def padded(samples: Sequence[Inputs]) -> Batch:
+def padded(samples: Sequence[Inputs]) -> InputBatch:
     batch = {}
     for name, (items, lengths) in stack(samples).items():
         present = np.arange(lengths.max()) < lengths[:, None]
@@ -48,7 +48,7 @@ def stack(samples: Sequence[Inputs]) -> dict[str, Ragged]:
     return {name: Ragged(np.concatenate(each), np.array([len(x) for x in each])) for name, each in lists.items()}
 
 
-def batch_of(preset: str, views: Views) -> Batch:
+def batch_of(preset: str, views: Views) -> InputBatch:
     if preset == "portable":
         state = np.concatenate([views.overall, views.terms[:, :1]], -1)
         return {"state": Padded(state, None), "actions": Padded(views.actions, views.present)}

@@ -22,7 +22,7 @@ from sailir_core.classifier.architecture import (
     TRANSFORMER_FEATURES,
     Architecture,
 )
-from sailir_core.classifier.inputs import Batch, Padded, batch_of
+from sailir_core.classifier.inputs import InputBatch, Padded, batch_of
 from sailir_core.classifier.kernel_layers import KernelLayers
 from sailir_core.classifier.layers import Array, Layers
 from sailir_core.classifier.packing import Packing, packing
@@ -48,10 +48,10 @@ class Network:
         self.architecture, self.layers, self.xp = architecture, layers, layers.xp
         self.weights = {name: layers.array(weights[name]) for name in architecture.shapes()}
 
-    def __call__(self, batch: Batch) -> Array:
+    def __call__(self, batch: InputBatch) -> Array:
         return self.xp.where(batch["actions"].present, self.layers.floats(self.scores(batch)[..., 0]), NEVER)
 
-    def scores(self, batch: Batch) -> Array:
+    def scores(self, batch: InputBatch) -> Array:
         raise NotImplementedError
 
     def block(self, name: str, items: Array, memory: Array, scope: Any) -> Array:
@@ -89,7 +89,7 @@ class Network:
 class PortableNetwork(Network):
     """Scores each action from its own counts, the state's, and the best that its rivals offer."""
 
-    def scores(self, batch: Batch) -> Array:
+    def scores(self, batch: InputBatch) -> Array:
         layers, affine, (choices, present, _) = self.layers, self.affine, batch["actions"]
         state = layers.linear(layers.softened(batch["state"].items), *affine("state"))  # [B, 1, W]
         actions = layers.rectified(layers.softened(choices), *affine("action"), state)  # [B, A, W]
@@ -103,7 +103,7 @@ class PortableNetwork(Network):
 
 
 class TransformerNetwork(Network):
-    def scores(self, batch: Batch) -> Array:
+    def scores(self, batch: InputBatch) -> Array:
         xp, floats, (choices, present, _) = self.xp, self.layers.floats, batch["actions"]
         state = self.counts("state", batch["state"].items)  # [B, 1, W]
         terms = self.join(state, state + self.counts("term", batch["terms"].items), axis=1)  # [B, 1 + T, W]
@@ -130,7 +130,7 @@ class TransformerNetwork(Network):
 class PaperNetwork(Network):
     """Its lists are packed, so here T, A and H count those of the whole batch, and R the terms of its substitutions."""
 
-    def scores(self, batch: Batch) -> Array:
+    def scores(self, batch: InputBatch) -> Array:
         xp, rows, (target, always, _) = self.xp, self.layers.rows, batch["state"]
         # Each expression begins with a summary and the target.
         listed, present, room = batch["terms"]

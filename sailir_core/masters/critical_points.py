@@ -11,7 +11,7 @@ from sailir_core.arithmetic.sparse import System
 from sailir_core.episode.sector import MIDDLE, generic_numbers, terms_of
 from sailir_core.family.family import Family, per_family
 from sailir_core.family.integral import corner_of
-from sailir_core.masters.groebner import Polynomials, solutions
+from sailir_core.masters.groebner import PolynomialRows, solutions
 
 
 @per_family
@@ -32,4 +32,4 @@ def critical_points(family: Family, sector: int, *regulated: int) -> int | None:
     units = np.eye(size + 1, size, dtype=np.int8)
     monomials = np.hstack([units[downs][:, has_value[:-1]], units[ups][:, has_parameter[:-1]]])
     rows = System(starts, np.arange(len(values), dtype=np.int32), values, len(values))
-    return solutions(Polynomials(rows, monomials), numbers.modulus)
+    return solutions(PolynomialRows(rows, monomials), numbers.modulus)

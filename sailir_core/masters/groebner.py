@@ -17,14 +17,14 @@ class TooLarge(Exception):
     """The ideal is past MAX_TERMS."""
 
 
-class Polynomials(NamedTuple):
+class PolynomialRows(NamedTuple):
     """The columns of `rows` are rows of `monomials`, which holds each one's powers."""
 
     rows: System
     monomials: np.ndarray
 
 
-def solutions(equations: Polynomials, modulus: Modulus) -> int | None:
+def solutions(equations: PolynomialRows, modulus: Modulus) -> int | None:
     """With multiplicity: the monomials that no leading one divides. None if they are endless, or too hard to find."""
     try:
         leads = _leading_monomials(equations, modulus)
@@ -40,7 +40,7 @@ def solutions(equations: Polynomials, modulus: Modulus) -> int | None:
     return count
 
 
-def _leading_monomials(generators: Polynomials, modulus: Modulus) -> np.ndarray:
+def _leading_monomials(generators: PolynomialRows, modulus: Modulus) -> np.ndarray:
     """The fewest that generate those of the whole ideal, as [monomial, variable]."""
     known, leads, owners, degree = generators, generators.monomials[:0], np.empty(0, np.int64), 0
     while True:
@@ -76,13 +76,13 @@ def _pairs(leads: np.ndarray, done: int) -> tuple[np.ndarray, np.ndarray, int]:
 
 
 def _reduced(
-    known: Polynomials,
+    known: PolynomialRows,
     leads: np.ndarray,
     owners: np.ndarray,
     more: np.ndarray,
     multipliers: np.ndarray,
     modulus: Modulus,
-) -> tuple[Polynomials, np.ndarray, np.ndarray]:
+) -> tuple[PolynomialRows, np.ndarray, np.ndarray]:
     """Eliminates the known polynomials and some multiples of them, with the multiples of `owners` that reduce those.
 
     Gives the polynomials that are left, their leading monomials, and whether each of those is new.
@@ -106,7 +106,7 @@ def _reduced(
     columns = np.insert(factors.tails.columns[entries], starts[:-1], kept)
     values = np.insert(factors.tails.values[entries], starts[:-1], modulus.one)
     left = System(starts + np.arange(len(starts)), columns, values, len(order))
-    return Polynomials(left, monomials), monomials[kept], is_lead[kept] == STANDARD
+    return PolynomialRows(left, monomials), monomials[kept], is_lead[kept] == STANDARD
 
 
 @kernel

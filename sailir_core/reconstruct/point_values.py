@@ -17,10 +17,10 @@ FIRST_PRIMES = 4
 GROWTH = 3  # each further round adds a third to the primes
 TRIES = 2  # Where a step divides by zero at this many primes, it does so exactly.
 
-Row = Sequence[Fraction]  # a value for each of the tape's symbols
+TapePoint = Sequence[Fraction]  # a value for each of the tape's symbols
 
 
-def residues_at(tape: Tape, points: Sequence[Row], prime: int, threads: int = 1) -> Integers:
+def residues_at(tape: Tape, points: Sequence[TapePoint], prime: int, threads: int = 1) -> Integers:
     """[point, coefficient]. A point that has no residue, or at which a step divides by zero, gets NO_VALUE."""
     exists = np.array([all(x.denominator % prime for x in point) for point in points], np.bool_)
     table = np.array([residue(x, prime) for point in compress(points, exists) for x in point], np.int64)
@@ -36,7 +36,7 @@ class Rationals:
         """`check` is called often, and raises to cancel."""
         self.tape, self.threads, self.check, self.needed = tape, threads, check, FIRST_PRIMES
 
-    def __call__(self, points: Sequence[Row]) -> list[list[Fraction] | None]:
+    def __call__(self, points: Sequence[TapePoint]) -> list[list[Fraction] | None]:
         """None for a point at which a step divides by zero."""
         if not len(self.tape.box):
             return [[] for _ in points]
@@ -58,7 +58,7 @@ class Rationals:
         self.needed = int(np.quantile(sizes, 0.9)) if sizes else self.needed
         return found
 
-    def _sample(self, points: Sequence[Row], known: dict[int, dict[int, Integers]], primes: list[int]) -> None:
+    def _sample(self, points: Sequence[TapePoint], known: dict[int, dict[int, Integers]], primes: list[int]) -> None:
         waiting, tables = [points[number] for number in known], dict[int, Integers]()
 
         def worker(some: Iterator[int]) -> None:

@@ -15,7 +15,7 @@ from torch import Tensor
 from sailir_core import machine
 from sailir_core.arithmetic.rational import Point
 from sailir_core.classifier.architecture import PAPER_PRIME, Architecture
-from sailir_core.classifier.inputs import Batch
+from sailir_core.classifier.inputs import InputBatch
 from sailir_core.classifier.model_file import Model, ModelInfo, read_model, read_tensors, write_model, write_tensors
 from sailir_core.classifier.network import network_of, random_weights
 from sailir_core.errors import Cancelled, InputError
@@ -192,21 +192,21 @@ def _schedule(progress: float) -> float:
     return min(1, 0.05 + progress / WARM_UP) * (0.55 + 0.45 * math.cos(math.pi * progress))
 
 
-def _right(batch: Batch) -> Tensor:
+def _right(batch: InputBatch) -> Tensor:
     return batch["labels"].items & batch["labels"].present
 
 
-def _offered(logits: Tensor, batch: Batch) -> Tensor:
+def _offered(logits: Tensor, batch: InputBatch) -> Tensor:
     """With a finite logit for the padding, a network could lower its loss by scoring every action below that."""
     return logits.masked_fill(~batch["actions"].present, -math.inf)
 
 
-def _losses(logits: Tensor, batch: Batch) -> Tensor:
+def _losses(logits: Tensor, batch: InputBatch) -> Tensor:
     """Minus the log of the probability of all right actions together. With one label, it is the cross-entropy."""
     return _offered(logits, batch).logsumexp(1) - logits.masked_fill(~_right(batch), -math.inf).logsumexp(1)
 
 
-def objective(logits: Tensor, batch: Batch) -> Tensor:
+def objective(logits: Tensor, batch: InputBatch) -> Tensor:
     """The loss ignores a shift of all logits. Unless they are held near zero, they drift out of 16 bits' precision."""
     return (_losses(logits, batch) + ANCHOR * _offered(logits, batch).logsumexp(1) ** 2).mean()
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sailir_core.classifier.inputs import Batch, Padded, Ragged
+from sailir_core.classifier.inputs import InputBatch, Padded, Ragged
 
 # For each list: the longest in a batch, and the `room` of a `Padded`.
 Shapes = Mapping[str, tuple[int, int]]
@@ -20,10 +20,10 @@ class InputTable:
             for name, (items, lengths) in columns.items()
         }
 
-    def batch(self, chosen: np.ndarray) -> Batch:
+    def batch(self, chosen: np.ndarray) -> InputBatch:
         return self.shaped(torch.from_numpy(chosen).to(self.device), self.shapes([chosen[None]]))
 
-    def shaped(self, chosen: Tensor, shapes: Shapes) -> Batch:
+    def shaped(self, chosen: Tensor, shapes: Shapes) -> InputBatch:
         """The host does not wait for the device."""
         batch = {}
         for name, (items, starts, lengths) in self.columns.items():

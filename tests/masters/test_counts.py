@@ -15,7 +15,7 @@ from sailir_core.arithmetic.sparse import System
 from sailir_core.family.sectors import sectors
 from sailir_core.masters import sector_masters
 from sailir_core.masters.critical_points import critical_points
-from sailir_core.masters.groebner import Polynomials, solutions
+from sailir_core.masters.groebner import PolynomialRows, solutions
 from sailir_core.masters.sector_masters import settle
 from tests.plain import RandomFamily, options_at, point_of
 
@@ -45,7 +45,7 @@ def test_solutions_are_counted_as_sympy_does(seed):
     leads = np.array([each.monoms("grevlex")[0] for each in basis.polys])
     standard = [powers for powers in product(range(28), repeat=3) if not (leads <= powers).all(axis=1).any()]
     expected = None if any(27 in powers for powers in standard) else len(standard)
-    assert solutions(Polynomials(rows, np.int8(monomials)), modulus) == expected
+    assert solutions(PolynomialRows(rows, np.int8(monomials)), modulus) == expected
 
 
 @pytest.mark.parametrize(("masses", "count"), [("abc", 4), ("ab0", 3), ("a00", 2), ("000", 1)])
