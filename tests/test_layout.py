@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from sailir_core import api
+
 ROOT = Path(__file__).parents[1]
 LAYERS = [
     *("cli", "api", "certificate", "formats", "paper", "training", "reduction", "reconstruct", "basis", "sweep"),
@@ -51,3 +53,11 @@ def test_a_layer_imports_no_higher_one_and_nothing_of_the_site(layer):
 def test_every_part_of_the_core_is_in_a_layer():
     parts = {path.stem for path in (ROOT / "sailir_core").iterdir() if path.suffix == ".py" or any(path.glob("*.py"))}
     assert parts == {*LAYERS, "__init__"}
+
+
+def test_the_command_and_the_site_reach_the_engine_only_through_the_api():
+    allowed = {("api",), *(("api", name) for name in dir(api))}
+    for path in [*sources("cli"), *(ROOT / "webapp").rglob("*.py")]:
+        for package, *rest in imports(path):
+            if package == "sailir_core" and rest[:1] not in (["cli"], ["errors"]):
+                assert tuple(rest) in allowed or rest[:2] == ["api", "front_ends"], (path, rest)

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from sailir_core.formats.numerical_points import MAX_PRIME as MAX_PRIME
     from sailir_core.formats.numerical_points import MIN_PRIME as MIN_PRIME
     from sailir_core.formats.output_file import check_writable as check_writable
+    from sailir_core.formats.output_file import write_pieces as write_pieces
     from sailir_core.formats.output_file import writing as writing
     from sailir_core.formats.target_lists import merged as merged
     from sailir_core.machine import MIN_MEMORY_MB as MIN_MEMORY_MB

@@ -9,14 +9,10 @@ from itertools import product
 from pathlib import Path
 from tempfile import mkstemp
 
-from sailir_core.api import export_numbered
+from sailir_core.api import FORMATS, Result, Target, export_numbered
+from sailir_core.api.front_ends import check_writable, first_writable, home, write_pieces, writing
 from sailir_core.cli.terminal import note
 from sailir_core.errors import InputError
-from sailir_core.family.integral import Target
-from sailir_core.formats.export import FORMATS
-from sailir_core.formats.output_file import check_writable, write_pieces, writing
-from sailir_core.reduction.result import Result
-from sailir_core.storage import first_writable, home
 
 
 def format_of(arguments: argparse.Namespace) -> str:
