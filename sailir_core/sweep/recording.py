@@ -18,10 +18,11 @@ from sailir_core.sweep.passes import Method, Pass, Record
 from sailir_core.sweep.session import Session
 from sailir_core.sweep.sweep import Sweep
 from sailir_core.tape.circuit import LOAD
-from sailir_core.tape.graph import NOTHING, Block, Graph, block_of
-from sailir_core.tape.spill import Spill
+from sailir_core.tape.graph import NOTHING, Block, Graph, Recurrence, block_of
+from sailir_core.tape.spill import ArrayType, Stored
 
 MasterResidues = dict[Integral, int]
+BEFORE_RECURRENCES = 5 + len(Block._fields)  # of `Pass.arrays`
 
 
 def random_weights(count: int) -> np.ndarray:
@@ -54,7 +55,7 @@ class Recording:
         self.nodes: dict[Integral, int] = {}  # of those that were asked for
         self.masters: dict[Integral, int] = {}  # and of the integrals that no plan lowers
         self.steps = 0  # that the recurrences take, at one point
-        self._spill, self._inputs = Spill(session.memory // 16), dict[Rational, int]()
+        self._inputs: dict[Rational, int] = {}
 
     def sweep(self, topology: Topology, sums: Sequence[Combination], record: Record) -> Integers:
         """Adds some sums, with the rules that take them to the masters of single sectors, and gives their nodes."""
@@ -71,7 +72,8 @@ class Recording:
         inputs_of = cache(lambda family: self._numbered(coefficients(family)))
         while swept.passes:
             self.graph.check()
-            made = Pass.of(swept.passes.pop().get())
+            stored = swept.passes.pop()
+            made = Pass.of(stored.part(0, BEFORE_RECURRENCES).get())
             family, own, block = swept.families[made.family], nodes[made.first :], made.block
             for each, row in zip(made.left.tolist(), made.left_rows, strict=True):
                 if (master := Integral(family.name, tuple(each))) not in self.masters:
@@ -80,12 +82,12 @@ class Recording:
             own[block.nodes] = self.graph.new_nodes(len(block.nodes))
             nodes[made.senders], known = own[made.arrivals], len(self.graph.recurrences)
             symmetry = made.method == Method.SYMMETRY and self.session.symmetries.onto(family, made.sector)
-            for uses, (rows, outputs) in zip(np.bincount(block.recurrences), made.recurrences, strict=False):
+            firsts = range(BEFORE_RECURRENCES, len(stored.types), len(Recurrence._fields))
+            for uses, first in zip(np.bincount(block.recurrences), firsts, strict=False):
                 inputs = self._numbered(terms_of_map(symmetry).factors) if symmetry else inputs_of(family)
-                rows, loads = rows.copy(), rows[:, 1] == LOAD
-                rows[loads, 0] = inputs[rows[loads, 0]]
-                self.graph.recurrences.append(self._spill.put(rows, outputs))
-                self.steps += len(rows) * (int(uses) if made.method == Method.EPISODES else 1)
+                self.graph.recurrences.append(_Renumbered(stored.part(first, first + firsts.step), inputs))
+                (rows, _), _ = self.graph.recurrences[-1].types[0]
+                self.steps += rows * (int(uses) if made.method == Method.EPISODES else 1)
             yield block._replace(
                 nodes=own[block.nodes], recurrences=block.recurrences + known, children=own[block.children]
             )
@@ -121,3 +123,20 @@ class Recording:
         for root, leaf, value in self.graph.recorded(roots, leaves, self.modulus):
             found[root][masters[leaf]] = value
         return found
+
+
+class _Renumbered(Stored):
+    """A recurrence that stays where the sweep put it, since a Laporta tape may replace gigabytes of them unread."""
+
+    def __init__(self, stored: Stored, inputs: Integers) -> None:
+        self._stored, self._inputs = stored, inputs
+
+    @property
+    def types(self) -> list[ArrayType]:
+        return self._stored.types
+
+    def get(self) -> list[np.ndarray]:
+        rows, outputs = self._stored.get()
+        rows, loads = rows.copy(), rows[:, 1] == LOAD
+        rows[loads, 0] = self._inputs[rows[loads, 0]]
+        return [rows, outputs]

@@ -3,6 +3,7 @@
 import mmap
 import os
 import threading
+from math import prod
 from tempfile import TemporaryFile
 from typing import IO
 
@@ -11,6 +12,8 @@ import numpy as np
 from sailir_core.storage import first_writable, home
 
 MAP_BYTES = 64 << 20  # in one mapping, since each holds a file descriptor
+
+ArrayType = tuple[tuple[int, ...], np.dtype]
 
 
 def _new_file() -> IO[bytes]:
@@ -34,7 +37,7 @@ class Spill:
             start = self._file.seek(0, 2)
             for array in arrays:
                 self._file.write(np.ascontiguousarray(array).reshape(-1).data)
-        return _OnDisk(arrays, self, start)
+        return _OnDisk(Stored(arrays).types, self, start)
 
     def fill(self, start: int, arrays: list[np.ndarray]) -> None:
         with self._lock:
@@ -54,16 +57,32 @@ class Stored:
     def __init__(self, arrays: tuple[np.ndarray, ...]) -> None:
         self._arrays = arrays
 
+    @property
+    def types(self) -> list[ArrayType]:
+        return [(array.shape, array.dtype) for array in self._arrays]
+
+    def part(self, first: int, end: int) -> "Stored":
+        """Some of its arrays, which are not read for that."""
+        return Stored(self._arrays[first:end])
+
     def get(self) -> list[np.ndarray]:
         return list(self._arrays)
 
 
 class _OnDisk(Stored):
-    def __init__(self, arrays: tuple[np.ndarray, ...], spill: Spill, start: int) -> None:
-        self._forms, self._spill, self._start = [(array.shape, array.dtype) for array in arrays], spill, start
+    def __init__(self, types: list[ArrayType], spill: Spill, start: int) -> None:
+        self._types, self._spill, self._start = types, spill, start
+
+    @property
+    def types(self) -> list[ArrayType]:
+        return self._types
+
+    def part(self, first: int, end: int) -> Stored:
+        skipped = sum(prod(shape) * kind.itemsize for shape, kind in self.types[:first])
+        return _OnDisk(self.types[first:end], self._spill, self._start + skipped)
 
     def get(self) -> list[np.ndarray]:
-        arrays = [np.empty(*form) for form in self._forms]
+        arrays = [np.empty(*each) for each in self.types]
         self._spill.fill(self._start, arrays)
         return arrays
 

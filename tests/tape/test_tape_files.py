@@ -76,3 +76,12 @@ def test_a_wrong_header_is_refused(tmp_path, change):
     write_archive(tmp_path / "tape", header | change, [group.get() for group in groups])
     with pytest.raises(api.InputError, match="not a tape"):
         api.Tape.load(tmp_path / "tape")
+
+
+@pytest.mark.parametrize("room", [0, 1 << 20])
+def test_part_of_a_stored_group_is_read_alone(room):
+    spill, arrays = Spill(room), [np.arange(n * 3, dtype=kind).reshape(n, 3) for n, kind in enumerate("bqhdi")]
+    spill.put(*arrays[::-1])
+    part = spill.put(*arrays).part(1, 9).part(1, 3)
+    assert part.types == [(array.shape, array.dtype) for array in arrays[2:4]]
+    assert [array.tolist() for array in part.get()] == [array.tolist() for array in arrays[2:4]]
