@@ -84,7 +84,7 @@ def _lowest_poles(powers: Integers, sizes: Integers, costs: Integers) -> Iterato
 
 
 def _interpolate_poles(poles: BlackBox, degree: int, image: nmod_poly, line: _Line, sampler: Sampler) -> fmpz_mpoly:
-    def accept(_: int, exponents: Integers, lifted: Lifted) -> fmpz_mpoly | None:
+    def accept(_: int, exponents: grid.Exponents, lifted: Lifted) -> fmpz_mpoly | None:
         guess = line.ring.from_dict(dict(zip(map(tuple, exponents.tolist()), lifted.numerators, strict=True)))
         return guess if line.image(guess) % image == 0 else None
 

@@ -12,7 +12,7 @@ from sailir_core.arithmetic.factored import Factor, Factored
 from sailir_core.arithmetic.lanes import LANES, Integers, whole
 from sailir_core.arithmetic.rational import Field, Point
 from sailir_core.reconstruct.denominators import shared_factors
-from sailir_core.reconstruct.grid import coefficients_of, value_at, weighted_sum
+from sailir_core.reconstruct.grid import Exponents, coefficients_of, value_at, weighted_sum
 from sailir_core.reconstruct.numerators import primitive, written
 from sailir_core.reconstruct.polynomials import polynomials
 from sailir_core.reconstruct.rational_numbers import Lifted
@@ -51,21 +51,21 @@ def rational_functions(
         factors, powers, degrees = [], np.zeros((len(box), 0), np.int16), np.zeros(len(box), np.int64)
 
     # The scale comes back in each polynomial with the least powers that make it homogeneous, and as a factor.
-    weights = np.array([dimensions.get(name, 0) // dimensions[scale] for name in ring.names() if scale], np.int64)
+    weights = np.array([dimensions.get(name, 0) // dimensions[scale] for name in ring.names() if scale], np.int16)
     columns = [field.symbols.index(name) for name in ring.names()]
 
-    def restored(exponents: Integers) -> tuple[Integers, int]:
+    def restored(exponents: Exponents) -> tuple[np.ndarray, int]:
         """Exponents by symbol of the field and term, and their dimension."""
-        full, dimension = np.zeros((len(field.symbols), len(exponents)), np.int64), 0
+        full, dimension = np.zeros((len(field.symbols), len(exponents)), np.int16), 0
         full[columns] = exponents.T
         if scale:
-            own = exponents @ weights
+            own = np.einsum("v,vt->t", weights, full[columns])
             dimension = int(own.max())
             full[field.symbols.index(scale)] = dimension - own
         return full, dimension
 
     spill = Spill(RESIDENT_BYTES)
-    forms = [restored(np.array(factor.monoms(), np.int64)) for factor in factors]
+    forms = [restored(np.array(factor.monoms(), np.int16)) for factor in factors]
     shared = [primitive(field.ring, full, [*map(int, f.coeffs())]) for f, (full, _) in zip(factors, forms, strict=True)]
     flips = powers @ np.array([sign < 0 for sign, _ in shared], np.int64) % 2
     left_over = own_dimensions - powers @ np.array([dimension for _, dimension in forms], np.int64)
@@ -89,7 +89,7 @@ def rational_functions(
         """The one pair that all functions share for this power of a base, and its value at the witness."""
         return (bases[base], power), pow(int(bases[base].polynomial(*at)), power, prime)
 
-    def accept(function: int, exponents: Integers, lifted: Lifted) -> Factored | None:
+    def accept(function: int, exponents: Exponents, lifted: Lifted) -> Factored | None:
         (full, dimension), sign = restored(exponents), -1 if flips[function] else 1
         own = [*powers[function].tolist(), int(left_over[function]) - dimension]
         entries = [*starmap(raised, compress(enumerate(own[: len(bases)]), own))]

@@ -9,9 +9,12 @@ A `line` is [step, lane] along one variable, and `inverses` are the `reciprocals
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sailir_core.arithmetic.kernels import kernel
 from sailir_core.arithmetic.lanes import LANES, Integers, Residues, centred, load, minus, muladd, nonzero, spread, store
+
+Exponents = NDArray[np.int16]  # [monomial, variable]
 
 
 @kernel
@@ -34,8 +37,24 @@ def monomials(subsets: Integers, bounds: Integers, strides: Integers, limit: int
     return np.array(keys)
 
 
-def exponents_of(keys: Integers, strides: Integers) -> Integers:
-    return keys[:, None] % strides[:-1] // strides[1:]
+@kernel
+def exponents_of(keys: Integers, strides: Integers) -> Exponents:
+    exponents = np.empty((len(keys), len(strides) - 1), np.int16)
+    for row, key in enumerate(keys):
+        for variable in range(len(strides) - 1):
+            exponents[row, variable], key = divmod(key, strides[variable + 1])
+    return exponents
+
+
+def sorting_keys(digits: NDArray[np.int16]) -> Integers:
+    """[column]: numbers that compare as the columns of [digit, column] do, first digit first. None is negative."""
+    keys = np.zeros(digits.shape[1], np.int64)
+    for row in digits:
+        if int(keys.max()) >> 47:  # Their ranks do as well, and leave room for 15 bits.
+            keys = np.unique(keys, return_inverse=True)[1]
+        keys *= int(row.max()) + 1
+        keys += row
+    return keys
 
 
 def reciprocals(count: int, prime: int) -> Residues:
@@ -117,6 +136,23 @@ def interpolate(
 
 
 @kernel
+def occurring(values: Residues) -> tuple[Integers, np.ndarray, Residues]:
+    """The entries of [row, lane] that are not zero, lane after lane: where each lane starts, their rows, and they."""
+    starts = np.zeros(LANES + 1, np.int64)
+    for row in range(len(values)):
+        for lane in range(LANES):
+            starts[lane + 1] += values[row, lane] != 0
+    starts = np.cumsum(starts)
+    places, rows, entries = starts.copy(), np.empty(starts[-1], np.int32), np.empty(starts[-1])
+    for row in range(len(values)):
+        for lane in range(LANES):
+            if values[row, lane]:
+                rows[places[lane]], entries[places[lane]] = row, values[row, lane]
+                places[lane] += 1
+    return starts, rows, entries
+
+
+@kernel
 def weighted_sum(rows: Residues, weights: Residues, prime: float) -> Residues:
     """[1, lane], from [row, lane] and a weight for each row."""
     total, result = spread(0.0), np.empty((1, LANES))
@@ -127,7 +163,7 @@ def weighted_sum(rows: Residues, weights: Residues, prime: float) -> Residues:
 
 
 @kernel
-def monomials_at(exponents: Integers, point: Residues, prime: float) -> Residues:
+def monomials_at(exponents: np.ndarray, point: Residues, prime: float) -> Residues:
     """[monomial], from [monomial, variable] and [variable]."""
     values = np.ones(len(exponents))
     for variable in range(len(point)):
@@ -139,7 +175,7 @@ def monomials_at(exponents: Integers, point: Residues, prime: float) -> Residues
     return values
 
 
-def value_at(exponents: Integers, coefficients: Residues, point: Residues, prime: int) -> int:
+def value_at(exponents: Exponents, coefficients: Residues, point: Residues, prime: int) -> int:
     """Of the polynomial with these coefficients for [monomial, variable]."""
     return int(_dot(coefficients, monomials_at(exponents, point, float(prime)), float(prime))) % prime
 

@@ -40,7 +40,7 @@ class Interpolation:
             ]
             self._limits = [now / 2 if then > self.samples / GRID_RISK else inf for now, then in pairwise(sizes)]
 
-    def modulo(self, prime: int) -> Iterator[tuple[Integers, Residues]]:
+    def modulo(self, prime: int) -> Iterator[tuple[grid.Exponents, Residues]]:
         """Each function's exponents and coefficients."""
         if not self._is_dense:
             began = self.sampler.done
@@ -105,7 +105,7 @@ def _degrees(box: BlackBox, subsets: Integers, totals: Integers, sampler: Sample
 
 def _on_grid(
     box: BlackBox, subsets: Integers, bounds: Integers, prime: int, sampler: Sampler
-) -> Iterator[tuple[Integers, Residues]]:
+) -> Iterator[tuple[grid.Exponents, Residues]]:
     """Each function's exponents and coefficients, from a sample for every monomial within the bounds."""
     strides = _strides(bounds[:, : subsets.shape[1]].max(axis=0))
     shared = np.maximum.reduceat(bounds, range(0, len(bounds), LANES)).astype(np.int64)
@@ -115,13 +115,14 @@ def _on_grid(
     origin, check = (sampler.numbers(len(strides) - 1).astype(float) for _ in range(2))
     numbered, steps = _in_batches(grid.exponents_of(union, strides), uses, sampler.has_runs)
     numbers = np.split(numbered[places], np.cumsum([len(part) for part in keys]))[:-1]
-    points = np.where((steps < 0).any(axis=1, keepdims=True), check, origin + steps)
+    points = origin + steps
+    points[(steps[:, :1] < 0).any(axis=1)] = check
     orders = [np.argsort(np.append(part, 0)) for part in numbers]
     needs = [np.append(part, 0)[order] for part, order in zip(numbers, orders, strict=True)]
     samples = sampler.sample(box, points, prime, [needs[shape] for shape in shape_of])
     inverses = grid.reciprocals(bounds.max(initial=0), prime)
 
-    def interpolated(block: int) -> tuple[Integers, Residues]:
+    def interpolated(block: int) -> tuple[grid.Exponents, Integers, np.ndarray, Residues]:
         shape = shape_of[block]
         rows, exponents = samples.block(block, orders[shape]), grid.exponents_of(keys[shape], strides)
         values = rows[:-1]
@@ -129,25 +130,25 @@ def _on_grid(
         at_check = grid.weighted_sum(values, grid.monomials_at(exponents, check, float(prime)), float(prime))
         if ((at_check - rows[-1]) % prime).any():
             raise Unlucky
-        return exponents, values[:, : len(box) - block * LANES]
+        starts, own, entries = grid.occurring(values)
+        return exponents, starts[: len(box) - block * LANES + 1], own, entries
 
     at_once = sampler.threads * max(ROWS_AT_ONCE // len(points), 1)
     for first in range(0, len(shape_of), at_once):
-        for exponents, values in sampler.map(interpolated, range(len(shape_of))[first : first + at_once]):
-            for lane in values.T:
-                sampler.report()
-                occurring = lane.nonzero()[0]
-                yield exponents[occurring], lane[occurring]
+        for exponents, starts, own, entries in sampler.map(interpolated, range(len(shape_of))[first : first + at_once]):
+            sampler.report()
+            for start, end in pairwise(starts.tolist()):
+                yield exponents.take(own[start:end], 0), entries[start:end]
 
 
-def _in_batches(exponents: Integers, uses: Integers, in_runs: bool) -> tuple[Integers, Integers]:
+def _in_batches(exponents: grid.Exponents, uses: Integers, in_runs: bool) -> tuple[Integers, Integers]:
     """Each grid point's number among the points to sample, and those points. Point 0 is off the grid, and is all -1.
 
     Points that most blocks use go first. `in_runs`, a lane goes along the first variable from batch to batch.
     """
     if exponents.shape[1] < 2 or not in_runs:
         order = np.argsort(-uses, kind="stable")
-        return np.argsort(order) + 1, np.vstack([np.full(exponents.shape[1], -1), exponents[order]])
+        return np.argsort(order) + 1, np.vstack([np.full(exponents.shape[1], -1, np.int16), exponents[order]])
     # Few lines are cut into several each, to fill the lanes.
     cuts = max((LANES - 1) // np.count_nonzero(exponents[:, 0] == 0), 1)
     feet, steps = exponents.copy(), exponents[:, 0] % (exponents[:, 0].max() // cuts + 1)
@@ -159,7 +160,7 @@ def _in_batches(exponents: Integers, uses: Integers, in_runs: bool) -> tuple[Int
     bundles, lanes = np.divmod(np.argsort(order)[lines] + 1, LANES)
     tallest = np.maximum.reduceat(np.append(1, heights[order]), range(0, len(order) + 1, LANES))
     starts = np.cumsum(tallest) - tallest
-    laid = np.vstack([np.full(exponents.shape[1], -1), feet[first[order]]])
+    laid = np.vstack([np.full(exponents.shape[1], -1, np.int16), feet[first[order]]])
     laid = laid.take(range(len(tallest) * LANES), 0, mode="clip").reshape(len(tallest), LANES, -1).repeat(tallest, 0)
     laid[:, :, 0] += (np.arange(len(laid)) - starts.repeat(tallest))[:, None]
     return (starts[bundles] + steps) * LANES + lanes, laid.reshape(-1, exponents.shape[1])

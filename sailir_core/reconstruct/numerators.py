@@ -10,28 +10,29 @@ from flint import fmpz_mpoly, fmpz_mpoly_ctx
 from sailir_core.arithmetic.factored import LONG, Factor, primitive_part
 from sailir_core.arithmetic.kernels import kernel
 from sailir_core.arithmetic.lanes import Integers
-from sailir_core.reconstruct.rational_numbers import BASE, BASE_DIGITS, HALF, Lifted
+from sailir_core.reconstruct.grid import sorting_keys
+from sailir_core.reconstruct.rational_numbers import BASE, BASE_DIGITS, Lifted, in_limbs
 from sailir_core.tape.spill import Spill, Stored
 
 MAX_BITS = 14_000  # Python refuses to read an integer of more than 4,300 digits.
 
 
-def primitive(ring: fmpz_mpoly_ctx, exponents: Integers, numbers: Sequence[int]) -> tuple[int, Factor]:
+def primitive(ring: fmpz_mpoly_ctx, exponents: np.ndarray, numbers: Sequence[int]) -> tuple[int, Factor]:
     """The content, with the sign of the leading number, and what is left. `exponents` is [symbol, term]."""
     content, rest = primitive_part(_polynomial(ring, exponents, numbers))
     return content, Factor(rest)
 
 
-def written(ring: fmpz_mpoly_ctx, exponents: Integers, lifted: Lifted, spill: Spill) -> tuple[int, Factor]:
+def written(ring: fmpz_mpoly_ctx, exponents: np.ndarray, lifted: Lifted, spill: Spill) -> tuple[int, Factor]:
     """As `primitive`, but what is left is kept as text if it is long."""
     if exponents.shape[1] <= LONG or lifted.lifter.modulus.bit_length() > MAX_BITS:
         return primitive(ring, exponents, lifted.numerators)
-    short = exponents.astype(np.int16)
-    order = np.lexsort([*short, -short.sum(axis=0, dtype=np.int16)])  # the ring's: degrevlex
+    totals = exponents.sum(axis=0, dtype=np.int16)
+    order = np.argsort(sorting_keys(np.vstack([totals.max() - totals, exponents[::-1]])))  # the ring's: degrevlex
     content = lifted.content() * (1 if lifted.numerator(order[0]) > 0 else -1)
-    powers = _powers(ring.names(), 1 << int(short.max()).bit_length())
-    text = _text(lifted.digits_over(content), lifted.lifter.limbs, short, order, powers)
-    return content, _Written(ring, spill.put(text), spill.put(short[:, order]), len(order))
+    powers = _powers(ring.names(), 1 << int(exponents.max()).bit_length())
+    text = _text(lifted.digits_over(content), lifted.lifter.limbs, exponents, order, powers)
+    return content, _Written(ring, spill.put(text), spill.put(exponents.take(order, 1)), len(order))
 
 
 class _Written(Factor):
@@ -73,20 +74,7 @@ def _text(digits: Integers, worths: Integers, exponents: np.ndarray, order: Inte
             for place in range(powers.shape[2] - 2, -1, -1):
                 text[start - 1] = powers[symbol, exponents[symbol, term], place]
                 start -= text[start - 1] != 0
-        top = len(digits) - 1
-        while top and not digits[top, term]:
-            top -= 1
-        sign, used = np.sign(digits[top, term]), 2 * top + 2
-        limbs[:used] = 0
-        for row in range(top + 1):
-            high, low = divmod(sign * digits[row, term], HALF)
-            for limb in range(2 * row + 2):
-                limbs[limb] += low * worths[2 * row, limb] + high * worths[2 * row + 1, limb]
-        for limb in range(used - 1):
-            carry, limbs[limb] = divmod(limbs[limb], BASE)
-            limbs[limb + 1] += carry
-        while not limbs[used - 1]:
-            used -= 1
+        sign, used = in_limbs(digits, term, worths, BASE, limbs)
         if used == 1 and limbs[0] == 1 and start < end:
             start, used = start + 1, 0
         for limb in range(used):

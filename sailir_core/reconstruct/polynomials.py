@@ -1,19 +1,21 @@
 """The polynomials behind a black box, with rational coefficients, from as many primes as each needs."""
 
 from collections.abc import Callable
+from math import inf
 from typing import TypeVar
 
 import numpy as np
 
 from sailir_core import machine
-from sailir_core.arithmetic.lanes import PRIME_LIMIT, Integers, Residues
+from sailir_core.arithmetic.lanes import LANES, Integers, Residues
 from sailir_core.errors import Unlucky
+from sailir_core.reconstruct.centred_numbers import lifted_around_centre
+from sailir_core.reconstruct.grid import Exponents
 from sailir_core.reconstruct.interpolation import ROWS_AT_ONCE, Interpolation, degree_bounds
-from sailir_core.reconstruct.rational_numbers import Lifted, Lifter
-from sailir_core.reconstruct.sampling import Sampler
+from sailir_core.reconstruct.rational_numbers import PRIME_BITS, Lifted, Lifter
+from sailir_core.reconstruct.sampling import LEAST_STAGE, Sampler
 from sailir_core.tape.black_box import BlackBox
 
-PRIME_BITS = PRIME_LIMIT.bit_length() - 1
 THREAD_RESIDUES = 2000  # A function with fewer spends its time in Python, where threads would only wait for each other.
 
 T = TypeVar("T")
@@ -24,7 +26,7 @@ def polynomials(
     variables: int,
     totals: Integers,
     sampler: Sampler,
-    accept: Callable[[int, Integers, Lifted], T | None],
+    accept: Callable[[int, Exponents, Lifted], T | None],
     monic: bool = False,
     cuts: Integers | None = None,
     bits: np.ndarray | None = None,
@@ -38,47 +40,63 @@ def polynomials(
     subsets, bounds = degree_bounds(box, variables, totals, sampler)
     degrees = bounds[:, :variables]
     alike = np.lexsort([*degrees.T, totals, *(degrees > 0).T])
-    images: dict[int, list[Residues]] = {function: [] for function in alike.tolist()}
+    images = dict[int, Residues].fromkeys(alike.tolist(), np.empty((0, 0)))  # [prime, term]
     guesses = np.zeros(len(box), np.int64) if bits is None else (bits // PRIME_BITS).astype(np.int64)
-    found: dict[int, T] = {}
+    found, monomials = dict[int, T](), dict[int, Exponents]()
     primes: list[int] = []
-    next_try, waiting = 1, alike[:0]
+    next_try, waiting, wasted = 1, alike[:0], inf  # batches, on functions that were already found
 
-    def settle(function: int, exponents: Integers, image: Residues) -> None:
+    def settle(function: int, exponents: Exponents, image: Residues) -> None:
         if cuts is not None:
             exponents, image = (each[exponents[:, 0] < cuts[function]] for each in (exponents, image))
-        if not len(image) or any(len(other) != len(image) for other in images[function][:1]):
+        if not len(image) or images[function].shape[1] not in (0, len(image)):
             raise Unlucky
-        images[function].append(_monic(image, prime) if monic else image)
+        row, monomials[function] = _monic(image, prime) if monic else image, exponents
+        images[function] = np.concatenate([images[function].reshape(-1, len(row)), row[None]])
         # Tries that fail are dear, so they are rare until the primes reach the guess.
         is_due = len(primes) >= guesses[function] or len(primes).bit_count() == 1
-        if lift and is_due and (lifted := lift(np.array(images[function]))):
-            if (result := accept(function, exponents, lifted)) is not None:
-                found[function] = result
-                del images[function]
-            elif lifted.certain:
-                raise Unlucky
+        if lift and is_due and (lifted := lift(images[function])) and not offer(function, lifted) and lifted.certain:
+            raise Unlucky
+
+    def offer(function: int, lifted: Lifted | None) -> bool:
+        if lifted and (result := accept(function, monomials[function], lifted)) is not None:
+            found[function] = result
+            del images[function], monomials[function]
+        return function in found
+
+    def centre(function: int) -> bool:
+        assert lift
+        return offer(function, lifted_around_centre(lift, monomials[function], images[function]))
 
     while images:
         primes.append(prime := sampler.fresh_prime())
         lift = Lifter(primes) if len(primes) == next_try else None
         next_try += min(1 + len(primes) // 16, (1 << len(primes).bit_length()) - len(primes)) if lift else 0
-        if len(waiting) != len(images):
-            waiting = np.array(list(images))
+        if wasted >= LEAST_STAGE:
+            waiting, wasted = np.array(list(images)), 0.0
             interpolation = Interpolation(box.select(waiting), subsets, bounds[waiting], sampler)
             machine.return_memory()
         if bits is not None:
-            sampler.total = sampler.done + max(int(guesses[waiting].max()) + 2 - len(primes), 1) * interpolation.samples
-        long, terms = list[tuple[int, Integers, Residues]](), 0
+            sampler.total = (
+                sampler.done + max(int(guesses[list(images)].max()) + 2 - len(primes), 1) * interpolation.samples
+            )
+        long, terms = list[tuple[int, Exponents, Residues]](), 0
         for function, (exponents, image) in zip(waiting.tolist(), interpolation.modulo(prime), strict=True):
+            if function in found:
+                continue
             if len(image) * len(primes) < THREAD_RESIDUES:
                 settle(function, exponents, image)
             else:
                 long.append((function, exponents, image))
                 terms += len(image)
-            if long and (terms > ROWS_AT_ONCE * sampler.threads or function == waiting[-1]):
-                sampler.map(lambda own: settle(*own), long)
+            if len(long) >= 2 * sampler.threads and terms > ROWS_AT_ONCE * sampler.threads:
+                sampler.map(lambda own: settle(*own), long[::-1])  # the longest first
                 long, terms = [], 0
+        sampler.map(lambda own: settle(*own), long[::-1])
+        # The highest function sets the cost of another prime, so the others are tried only if it needs none.
+        if lift and variables and 0 < len(images) <= interpolation.samples and centre(max(images, key=totals.item)):
+            sampler.map(centre, [*reversed(images)])
+        wasted += (1 - len(images) / len(waiting)) * (interpolation.samples / LANES + 1)
     return [found[function] for function in range(len(box))]
 
 

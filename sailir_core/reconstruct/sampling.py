@@ -102,8 +102,9 @@ class Sampler:
         self.done += LANES * int(done.sum())
 
         def finish(some: range) -> None:
-            self.done += LANES * int(np.count_nonzero(~done[some]))
-            done[some] = True
+            own = done[some.start : some.stop]
+            self.done += LANES * (len(own) - int(np.count_nonzero(own)))
+            own[:] = True
 
         def worker(runs: Iterator[range]) -> None:
             evaluate = part.evaluator(prime)
@@ -118,7 +119,7 @@ class Sampler:
 
         workers = self._workers if self._workers and self._workers.carries(box) else None
         pieces = Pieces(workers, self._pace, samples, finish, lambda: self.report("sample"))
-        for part, blocks, runs in _stages(box, samples):
+        for part, blocks, runs in _stages(box, samples, self.threads):
             if not pieces.repay(self.threads):
                 share(worker, runs, self.threads)
             if pieces.repay(self.threads):
@@ -139,7 +140,7 @@ class Sampler:
 
     def _open(self, residues: int, jobs: int, prime: int, *given: np.ndarray) -> tuple[mmap.mmap, Residues, np.ndarray]:
         """The next request's file, with its residues and its flags."""
-        request = _digest(repr((next(self._requests), prime)).encode() + b"".join(map(np.ndarray.tobytes, given)))
+        request = _digest(repr((next(self._requests), prime)).encode(), *map(np.ascontiguousarray, given))
         path, size = Path(f"{self._prefix}-{request}"), 8 * residues + jobs
         with path.open("a+b") as file:
             was_empty = not file.tell()
@@ -155,15 +156,16 @@ class Sampler:
         return memory, np.frombuffer(memory, count=residues), np.frombuffer(memory, np.bool_, offset=8 * residues)
 
 
-def _stages(box: BlackBox, samples: Samples) -> Iterator[tuple[BlackBox, Integers, list[range]]]:
+def _stages(box: BlackBox, samples: Samples, threads: int) -> Iterator[tuple[BlackBox, Integers, list[range]]]:
     """A box, the blocks that it has, and the runs that it serves and that are not done.
 
-    Late points serve few functions, and a box of fewer functions is cheaper, though it takes time to make.
+    Late points serve few functions, and a box of fewer functions is cheaper, though one thread must make it.
     """
     part, blocks, runs = box, np.arange(len(samples.starts) - 1), list[range]()
     for _, (first, *others) in groupby(_runs(samples.points), lambda run: (run.start // LEAST_STAGE).bit_length()):
         active = np.flatnonzero(samples.wanted[samples.starts[1:] - 1] >= first.start * LANES)
-        if 3 * len(active) < 2 * len(blocks) and len(samples.done) - first.start >= LEAST_STAGE:
+        saved = (1 - len(active) / len(blocks)) * (len(samples.done) - first.start)
+        if 3 * len(active) < 2 * len(blocks) and saved >= LEAST_STAGE * threads:
             yield part, blocks, samples.missing(runs)
             functions = (active[:, None] * LANES + np.arange(LANES)).ravel()
             part, blocks, runs = box.select(functions[functions < len(box)]), active, []
@@ -181,5 +183,5 @@ def _runs(points: Residues) -> list[range]:
     return [*starmap(range, pairwise([*np.flatnonzero(~follows).tolist(), batches]))]
 
 
-def _digest(content: bytes) -> str:
-    return sha256(content).hexdigest()[:24]
+def _digest(*parts: Any) -> str:
+    return sha256(b"".join(sha256(part).digest() for part in parts)).hexdigest()[:24]

@@ -13,7 +13,7 @@ import numpy as np
 from sailir_core.arithmetic.lanes import LANES, Integers, Residues, products
 from sailir_core.errors import InputError, Unlucky
 from sailir_core.reconstruct import vandermonde
-from sailir_core.reconstruct.grid import from_newton, monomials_at, reciprocals
+from sailir_core.reconstruct.grid import Exponents, from_newton, monomials_at, reciprocals
 from sailir_core.reconstruct.sampling import LEAST_STAGE, Sampler
 from sailir_core.tape.black_box import BlackBox
 
@@ -28,7 +28,7 @@ class KnownTerms(NamedTuple):
     """Those of all the functions, in the order of the functions."""
 
     owners: Integers
-    exponents: np.ndarray  # [term, variable]
+    exponents: Exponents
     coefficients: Residues
 
 
@@ -44,7 +44,7 @@ class Zippel:
         self.box, self.degrees, self.totals, self.prime, self.sampler = box, degrees, totals, prime, sampler
         self.origin, self.ratios, self.check = (sampler.numbers(degrees.shape[1]).astype(float) for _ in range(3))
 
-    def polynomials(self, limits: Sequence[float] = ()) -> Iterator[tuple[Integers, Residues]]:
+    def polynomials(self, limits: Sequence[float] = ()) -> Iterator[tuple[Exponents, Residues]]:
         """Each function's exponents and coefficients.
 
         Before the first, raises TooManyTerms if some function has more than `limits[n]` once n variables are free.
@@ -63,7 +63,7 @@ class Zippel:
             self.sampler.report()
             if (sum(map(int, values[first:end].tolist())) - int(expected[function])) % self.prime:
                 raise Unlucky
-            yield terms.exponents[first:end].astype(np.int64), terms.coefficients[first:end]
+            yield terms.exponents[first:end], terms.coefficients[first:end]
 
     def _widened(self, terms: KnownTerms, variable: int, free: list[int]) -> KnownTerms:
         """In Newton's form a term is complete at its first zero, and later systems are smaller without it."""

@@ -109,6 +109,20 @@ def test_in_many_variables_samples_follow_the_terms_and_not_the_degrees(monkeypa
     assert max(points.values()) < 30 * len(functions[0].numerator)  # A grid would take 3,000 times as many.
 
 
+@pytest.mark.parametrize(("centre", "bits", "primes"), [(3, 10, 1), (4, 60, 2), (-3, 10, 2)])
+def test_numbers_that_are_short_around_three_or_four_take_no_further_prime(centre, bits, primes, monkeypatch):
+    rng, field, used = random.Random(bits), Field(["d", "s", "t"]), []
+    shifted = [field.symbol("d") - centre, *map(field.symbol, "st")]
+    functions = [
+        sum(rng.randint(1, 2**bits) * prod(map(pow, shifted, powers)) for powers in np.ndindex(26, 3, size)) / 7
+        for size in (2, 3)
+    ]
+    modulo = interpolation.Interpolation.modulo
+    monkeypatch.setattr(interpolation.Interpolation, "modulo", lambda own, p: used.append(p) or modulo(own, p))
+    assert rebuilt(functions, threads=2) == functions
+    assert len(used) == primes
+
+
 def test_a_degree_taken_too_low_is_noticed():
     field = Field(["x", "y"])
     box = Quotients([field.symbol("x") ** 3 + field.symbol("y")])

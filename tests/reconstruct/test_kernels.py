@@ -14,7 +14,7 @@ from sailir_core.arithmetic.rational import Field, prime_below, residue
 from sailir_core.errors import Unlucky
 from sailir_core.reconstruct import grid, vandermonde
 from sailir_core.reconstruct.numerators import primitive, written
-from sailir_core.reconstruct.rational_numbers import Lifter, denominator_of, fractions
+from sailir_core.reconstruct.rational_numbers import Lifter, denominator_of
 from sailir_core.tape.spill import Spill
 
 PRIMES = [1009, 2**31 - 1, prime_below(PRIME_LIMIT - 2**44), prime_below(PRIME_LIMIT)]
@@ -103,17 +103,24 @@ def test_fractions_are_lifted_only_with_enough_primes():
     assert [Fraction(numerator, lifted.denominator) for numerator in lifted.numerators] == numbers
 
 
-@pytest.mark.parametrize("bits", [20, 32, 50, 64, 100, 700])
-def test_a_denominator_is_the_first_that_euclid_gives(bits):
-    rng, modulus, found = random.Random(bits), 2**bits - 1, 0
+@pytest.mark.parametrize("count", [1, 2, 3, 14, 60])
+def test_a_lone_number_gets_the_first_denominator_that_euclid_gives(count):
+    rng, lift, found = random.Random(count), Lifter([prime_below(PRIME_LIMIT - 1000 * n) for n in range(count)]), 0
     for _ in range(300):
-        above, margin = rng.randrange(bits), 2 ** rng.randint(2, 35)
-        below = 2 ** rng.randint(0, bits - above)
-        value = rng.randint(-(2**above), 2**above) * pow(below, -1, modulus)
-        right = [abs(x) for _, x, quotient in fractions(value, modulus) if quotient > margin] if value else [1]
-        assert denominator_of(value, modulus, margin) == next(iter(right), None)
-        found += bool(right)
+        above = rng.randrange(50 * count)
+        value = rng.randint(-(2**above), 2**above) * pow(3 ** rng.randint(0, 50 * count - above), -1, lift.modulus)
+        lifted = lift(np.array([[value % prime] for prime in lift.primes], float))
+        right = {denominator_of(sign * value, lift.modulus, lift.margin) for sign in (1, -1)}
+        assert (lifted and lifted.denominator) in right
+        found += bool(lifted)
     assert 0 < found < 300
+
+
+@pytest.mark.parametrize("digits", [0, 1, 3, 20])
+def test_keys_sort_as_their_digits_do(digits):
+    table = np.random.default_rng(digits).choice(np.array([0, 1, 8000], np.int16), (digits, 500))
+    keys, columns = grid.sorting_keys(table).tolist(), table.T.tolist()
+    assert [(a < b, a == b) for a, b in pairwise(keys)] == [(a < b, a == b) for a, b in pairwise(columns)]
 
 
 def test_a_fraction_that_chance_could_give_is_not_certain():
@@ -130,7 +137,7 @@ def test_a_fraction_that_chance_could_give_is_not_certain():
 def test_a_numerator_written_from_its_digits_is_that_of_its_numbers(content, bits):
     rng, ring = random.Random(bits), Field(["d", "s12", "t"]).ring
     primes = [prime_below(PRIME_LIMIT - 1000 * n) for n in range((bits + 200) // 50)]
-    exponents = np.array([*np.ndindex(11, 3, 3)]).T.copy()
+    exponents = np.array([*np.ndindex(11, 3, 3)], np.int16).T.copy()
     # The factor 5 is common to all but two, and a power of ten has limbs that are zero.
     numbers = [
         5 * rng.choice([-1, 1]) * rng.choice([1, 2**bits, 10 ** (bits // 4), rng.randint(1, 2**bits)])
