@@ -47,6 +47,7 @@ if __name__ == "__main__":
     reduce("trianglebox", "[2,2,3,3,1,2,-7]", "d=41/7,m1=1,m2=31,m3=47")
     reduce("doublebox", "[1,1,1,1,1,1,1,-2,-1]", "d=41,s=3,t=7", prime=2**31 - 1, strategy="exact")
     reduce("box", "[2,1,1,1]", strategy="beam")
+    reduce("box", "[3,1,1,1]", "s=10000000001,t=7", strategy="exact")
     reduce("doublebox", "[1,1,1,1,1,1,1,-2,0] [2,1,1,1,1,1,1,0,0]", strategy="exact")
     for interpolation.MAX_GRID in (10**6, 0):
         reduce("trianglebox", "[2,1,2,1,1,1,-2]", strategy="exact")
