@@ -28,6 +28,7 @@ from sailir_core.family.order import Order
 from sailir_core.reconstruct.sample_pieces import SamplePiece
 from sailir_core.reconstruct.vandermonde import LongSystem
 from sailir_core.storage import work_folder, write_atomically
+from sailir_core.sweep.sector_pieces import MastersPiece, SyzygyPiece
 from sailir_core.tape.black_box import Composed, Divided, Joined, Polynomials, Quotients
 from sailir_core.tape.circuit import CircuitBox
 from sailir_core.tape.graph import Graph, Recurrences
@@ -41,9 +42,10 @@ OF_ONE_PROCESS = ("check", "lock")  # fields that stay behind
 Fetch = Callable[[str], bytes]
 Tree = Any  # JSON. An object has one key, which says what it stands for.
 
-# The parts that this process has, for as long as it uses them. The last few boxes keep their tapes in use.
+# The parts that this process has, for as long as it uses them. The last few boxes keep their tapes in use,
+# and the last families all that is derived from them.
 _parts = WeakValueDictionary[str, Any]()
-_last_boxes = deque[Any](maxlen=3)
+_last_boxes, _last_families = deque[Any](maxlen=3), deque[Family](maxlen=64)
 _fetching = threading.RLock()
 
 
@@ -52,7 +54,9 @@ def _classes() -> dict[str, Any]:
     from sailir_core.paper.lowering import Lowering, Outcome
 
     episodes = Lowering, Outcome, Family, Kinematics, Line, Order, Plan, Point
-    return {kind.__name__: kind for kind in (SamplePiece, LongSystem, *BOXES, Graph, *episodes)}
+    return {
+        kind.__name__: kind for kind in (SamplePiece, LongSystem, MastersPiece, SyzygyPiece, *BOXES, Graph, *episodes)
+    }
 
 
 def is_plain(box: Any) -> bool:
@@ -158,8 +162,8 @@ class _Writer:
                 return {"file": [self.part(self.parts.file(value))]}
             case Path():
                 return {"path": [str(value)]}
-            case SamplePiece():
-                return {"SamplePiece": [self.part(value.box), *map(self.whole, value[1:])]}
+            case SamplePiece() | MastersPiece() | SyzygyPiece():
+                return {type(value).__name__: [self.part(value[0]), *map(self.whole, value[1:])]}
             case LongSystem():
                 return {"LongSystem": [*map(self.whole, value)]}
             case Polynomials():
@@ -227,6 +231,8 @@ class _Reader:
                 return frozenset(values)
             case "SamplePiece" if not any(box is values[0] for box in _last_boxes.copy()):
                 _last_boxes.append(values[0])
+            case "MastersPiece" | "SyzygyPiece" if values[0] not in _last_families.copy():
+                _last_families.append(values[0])
         return _classes()[kind](*values)
 
     def part(self, name: str, count: int) -> Any:

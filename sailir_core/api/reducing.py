@@ -69,7 +69,7 @@ class Options:
     threads: int | None = None  # by default, every core that the process may use
     max_memory_mb: int | None = None  # for the integrals in flight; past it they go to disk
     book: Path | None = None  # the folder of plan books
-    executor: Executor | None = None  # runs the jobs of the strategy `paper`, and if it is `Workers` the samples too
+    executor: Executor | None = None  # runs the jobs of the strategy `paper`, and if it is `Workers` all pieces
     vanishing: Sequence[Target] = ()  # masters that are set to zero; a preferred sum among them is a relation
     expand: int | None = None  # gives Laurent series through this power of eps; d is 4 - 2*eps unless `at` has it
 

@@ -14,11 +14,18 @@ from sailir_core.errors import InputError, Unlucky
 from sailir_core.family.family import Topology
 from sailir_core.reconstruct.sample_pieces import SamplePiece, sampled
 from sailir_core.reconstruct.vandermonde import LongSystem, solved
+from sailir_core.sweep.sector_pieces import MastersPiece, SyzygyPiece
+from sailir_core.sweep.sector_threads import answered
 from sailir_core.tape.black_box import BlackBox
 from sailir_core.tape.remote_executor import Workers
 
 T = TypeVar("T")
-FUNCTIONS: dict[type, Callable[[Any], Any]] = {SamplePiece: sampled, LongSystem: solved}  # or else it is an episode
+FUNCTIONS: dict[type, Callable[[Any], Any]] = {  # or else it is an episode
+    SamplePiece: sampled,
+    LongSystem: solved,
+    MastersPiece: answered,
+    SyzygyPiece: answered,
+}
 
 
 class RemoteWorkers(Workers):

@@ -1,7 +1,6 @@
 """The sectors that bear on the basis of some others. No basis may depend on which those others are."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from sailir_core.arithmetic.rational import digest
@@ -12,6 +11,7 @@ from sailir_core.family.renamings import Renaming
 from sailir_core.family.sectors import sectors
 from sailir_core.family.symmetries import Place, is_listed
 from sailir_core.sweep.events import SectorKnown
+from sailir_core.sweep.sector_threads import sector_threads
 from sailir_core.sweep.session import Session
 
 
@@ -79,10 +79,10 @@ class Scope:
         )
 
     def _where(self, holds: Callable[[Place], bool], some: list[Place]) -> list[Place]:
-        found = []
-        with ThreadPoolExecutor(self._session.threads) as pool:
-            for done, outcome in enumerate((pool.map if self._session.threads > 1 else map)(holds, some)):
-                self._session.monitor.report("masters", done, len(some))
+        session, found = self._session, []
+        with sector_threads(session.threads, session.workers, session.monitor) as each:
+            for done, outcome in enumerate(each(holds, some)):
+                session.monitor.report("masters", done, len(some))
                 found += [some[done]] * outcome
         return found
 

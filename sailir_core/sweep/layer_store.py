@@ -10,6 +10,7 @@ from sailir_core.family.family import Family
 from sailir_core.family.integral import Indices
 from sailir_core.family.order import Order
 from sailir_core.sweep.book import Actions, Book
+from sailir_core.sweep.sector_pieces import SyzygyPiece, actions_of, searched
 from sailir_core.syzygy.layer import Layer
 from sailir_core.syzygy.layer_rules import LayerRules, layer_rules
 from sailir_core.syzygy.solution import Solution, best_solution
@@ -48,12 +49,15 @@ class LayerStore:
         """By the syzygies that served last time, or else by those of ever higher degree."""
         family, powers = layer.family, tuple(layer.powers.tolist())
         book, order = self._book_of(family), Order.plain(family.size)
-        page, known = book.page(layer.sector, order), []
+        page = book.page(layer.sector, order)
         if first := page.syzygies.get(powers) or book.borrowed(layer.sector, order).syzygies.get(powers):
-            known = [Syzygies(layer, np.frombuffer(first.packed, ENTRY).reshape(-1, 1 + family.size), first.degree)]
-        fresh = (found for found in by_degree(layer, self._most) if not first or found.degree >= first.degree)
-        solution = best_solution(chain(known, fresh), asked, masters, self._most)
-        if solution and (found := solution.syzygies) not in known:
-            page.syzygies[powers] = Actions(found.degree, found.needed_actions(solution.used()).astype(ENTRY).tobytes())
+            known = Syzygies(layer, np.frombuffer(first.packed, ENTRY).reshape(-1, 1 + family.size), first.degree)
+            fresh = (found for found in by_degree(layer, self._most) if found.degree >= first.degree)
+            solution = best_solution(chain([known], fresh), asked, masters, self._most)
+            actions = actions_of(solution) if solution and solution.syzygies is not known else None
+        else:
+            solution, actions = searched(SyzygyPiece(family, powers, asked, masters, self._most))
+        if solution and actions is not None:
+            page.syzygies[powers] = Actions(solution.syzygies.degree, actions.astype(ENTRY).tobytes())
             book.touch(layer.sector, order)
         return solution

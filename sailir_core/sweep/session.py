@@ -20,7 +20,7 @@ class Session(NamedTuple):
     symmetries: Symmetries = Symmetries()
     solves: bool = True  # whether low integrals are solved together, with syzygies
     by_episodes: Collection[Place] = ()  # sectors where they are not, unless for a tape, which that would lengthen
-    workers: Workers | None = None  # other machines, which take samples
+    workers: Workers | None = None  # other machines, which take samples and pieces of sectors
 
     @property
     def memory_of_thread(self) -> int:

@@ -4,9 +4,9 @@ Among those with equally many lines, the sectors that another stands for come fi
 """
 
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
 
 from sailir_core.sweep.sector_passes import SectorPasses
+from sailir_core.sweep.sector_threads import sector_threads
 from sailir_core.sweep.sweep_state import SweepState
 
 
@@ -19,8 +19,7 @@ class Sweep(SweepState):
             by_group[group].append((self.families[family], sector))
         symmetries = self.session.symmetries
         self.total = sum(len(symmetries.reached(tops)) for tops in by_group.values())
-        with ThreadPoolExecutor(self.session.threads) as pool:
-            each = pool.map if self.session.threads > 1 else map
+        with sector_threads(self.session.threads, self.session.workers, self.session.monitor) as each:
             try:
                 while self.inboxes:
                     group, lines = max((-group, sector.bit_count()) for group, _, sector in self.inboxes)

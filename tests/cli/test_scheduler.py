@@ -13,10 +13,13 @@ import sailir_core
 from sailir_core.api import cluster as dask_cluster
 from sailir_core.api import scheduler
 from sailir_core.reconstruct import sample_pieces
+from tests.api.test_sector_pieces import AT, TARGET
+from tests.api.test_sector_pieces import eager_sectors as eager_sectors
 from tests.cluster import Cluster
 from tests.webapp.stack import until
 
 REDUCE = "reduce", "trianglebox", "trianglebox[2,1,2,1,1,1,-2]"
+SECTORS = "reduce", "trianglebox", TARGET, f"--at={AT}", "--prime=2147483647", "--fresh-book", "--threads=1"
 
 
 @pytest.fixture(autouse=True)
@@ -54,7 +57,8 @@ def test_a_cluster_gives_the_same_bytes_and_keeps_nothing(sailir, cluster, comma
     until(lambda: not cluster.client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.task_metadata)))
 
 
-def test_killing_a_worker_that_holds_pieces_changes_nothing(sailir, cluster, monkeypatch):
+@pytest.mark.parametrize("command", [REDUCE, SECTORS], ids=["samples", "sectors"])
+def test_killing_a_worker_that_holds_pieces_changes_nothing(sailir, cluster, monkeypatch, request, command):
     def put(self, *arguments, original=dask_cluster.DaskWorkers.put):
         victim.send_signal(signal.SIGSTOP)  # once the versions are checked
         original(self, *arguments)
@@ -63,12 +67,14 @@ def test_killing_a_worker_that_holds_pieces_changes_nothing(sailir, cluster, mon
         until(lambda: cluster.client.processing()[address])
         victim.kill()
 
+    if command == SECTORS:
+        request.getfixturevalue("eager_sectors")
     others, victim = set(cluster.client.nthreads()), cluster.add_worker()
     (address,) = until(lambda: set(cluster.client.nthreads()) - others)
     monkeypatch.setattr(dask_cluster.DaskWorkers, "put", put)
     with ThreadPoolExecutor() as pool:
         killing = pool.submit(kill)
-        assert sailir(*REDUCE, "--scheduler", cluster.address)[:2] == sailir(*REDUCE)[:2]
+        assert sailir(*command, "--scheduler", cluster.address)[:2] == sailir(*command)[:2]
     killing.result()
     assert victim.wait() == -signal.SIGKILL
 
