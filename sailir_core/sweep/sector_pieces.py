@@ -17,7 +17,9 @@ from sailir_core.syzygy.syzygies import Syzygies, by_degree
 
 QUICK_SECONDS = 0.003  # Each degree of syzygies takes five to ten times as long as the last.
 
-FoundMasters = tuple[tuple[Indices, ...], bool, bool]  # masters, whether they are settled, and whether there may be magic
+FoundMasters = tuple[
+    tuple[Indices, ...], bool, bool
+]  # masters, whether they are settled, and whether there may be magic
 Searched = tuple[Solution | None, np.ndarray | None]  # with its actions
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sailir_core import api
-from sailir_core.api.front_ends import read_document, result_of
+from sailir_core.api.front_ends import read_document, result_of, write_pieces
 from webapp.reductions.sharing import Arguments
 from webapp.reductions.viewer_events import ViewerEvents
 
@@ -21,8 +21,8 @@ OF_MASTERS = ("sums", "orders", "crossings")  # the keys of a result that say so
 
 
 def write(path: Path, pieces: Iterable[str]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.writelines(pieces)
+    with path.open("wb") as file:
+        write_pieces(file, pieces)
 
 
 def lines_of(path: Path) -> Iterator[str]:
