@@ -6,13 +6,17 @@ A monomial's key is its exponents as the digits of one number; variable i has th
 A `line` is [step, lane] along one variable, and `inverses` are the `reciprocals` up to its length.
 """
 
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sailir_core.arithmetic.kernels import kernel
 from sailir_core.arithmetic.lanes import LANES, Integers, Residues, centred, load, minus, muladd, nonzero, spread, store
+from sailir_core.tape.black_box import in_threads
+
+ROWS_IN_TURN = 1024  # Threads take turns at the lines that start in so many rows.
 
 Exponents = NDArray[np.int16]  # [monomial, variable]
 
@@ -104,35 +108,50 @@ def degrees(line: Residues) -> Integers:
     return found
 
 
-@kernel
 def interpolate(
-    values: Residues, keys: Integers, strides: Integers, origin: Residues, inverses: Residues, prime: float
+    values: Residues, keys: Integers, strides: Integers, origin: Residues, prime: int, threads: int = 1
 ) -> None:
     """In [key, lane], the value at origin + exponents becomes the coefficient of that monomial. The keys rise."""
+    inverses = reciprocals((strides[:-1] // strides[1:]).max(initial=0), prime)
+    for is_back, (stride, start) in product((False, True), zip(strides[1:], origin, strict=True)):
+        along = partial(_along, values, keys, stride, start, is_back, inverses, float(prime), threads)
+        in_threads(along, range(threads), threads)
+
+
+@kernel
+def _along(
+    values: Residues,
+    keys: Integers,
+    stride: int,
+    origin: float,
+    is_back: bool,
+    inverses: Residues,
+    prime: float,
+    parts: int,
+    part: int,
+) -> None:
+    """`to_newton`, or else `from_newton`, on one part of the lines along a variable."""
     line, rows = np.empty((len(inverses), LANES)), np.empty(len(inverses), np.int64)
-    following, is_first = np.empty(len(keys), np.int64), np.empty(len(keys), np.bool_)
-    for step in range(2 * len(origin)):
-        axis, ahead = step % len(origin), 0
-        is_first[:] = True
-        for row in range(len(keys)):
-            while ahead < len(keys) - 1 and keys[ahead] < keys[row] + strides[axis + 1]:
-                ahead += 1
-            following[row] = ahead if keys[ahead] == keys[row] + strides[axis + 1] else -1
-            if following[row] >= 0:
-                is_first[ahead] = False
-        for first in range(len(keys)):
-            if not is_first[first] or following[first] < 0:
-                continue
-            length, row = 0, first
-            while row >= 0:
-                store(line, length, load(values, row))
-                rows[length], length, row = row, length + 1, following[row]
-            if step < len(origin):
-                to_newton(line[:length], inverses, prime)
-            else:
-                from_newton(line[:length], origin[axis], prime)
-            for k in range(length):
-                store(values, rows[k], load(line, k))
+    following, is_first, ahead = np.empty(len(keys), np.int32), np.ones(len(keys), np.bool_), 0
+    for row in range(len(keys)):
+        while ahead < len(keys) - 1 and keys[ahead] < keys[row] + stride:
+            ahead += 1
+        following[row] = ahead if keys[ahead] == keys[row] + stride else -1
+        if following[row] >= 0:
+            is_first[ahead] = False
+    for first in range(len(keys)):
+        if not is_first[first] or following[first] < 0 or first // ROWS_IN_TURN % parts != part:
+            continue
+        length, row = 0, first
+        while row >= 0:
+            store(line, length, load(values, row))
+            rows[length], length, row = row, length + 1, following[row]
+        if is_back:
+            from_newton(line[:length], origin, prime)
+        else:
+            to_newton(line[:length], inverses, prime)
+        for k in range(length):
+            store(values, rows[k], load(line, k))
 
 
 @kernel

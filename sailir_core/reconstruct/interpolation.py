@@ -120,25 +120,38 @@ def _on_grid(
     orders = [np.argsort(np.append(part, 0)) for part in numbers]
     needs = [np.append(part, 0)[order] for part, order in zip(numbers, orders, strict=True)]
     samples = sampler.sample(box, points, prime, [needs[shape] for shape in shape_of])
-    inverses = grid.reciprocals(bounds.max(initial=0), prime)
 
-    def interpolated(block: int) -> tuple[grid.Exponents, Integers, np.ndarray, Residues]:
+    def interpolated(block: int, threads: int = 1) -> tuple[grid.Exponents, Integers, np.ndarray, Residues]:
         shape = shape_of[block]
-        rows, exponents = samples.block(block, orders[shape]), grid.exponents_of(keys[shape], strides)
+        rows, exponents = samples.block(block, orders[shape], threads), grid.exponents_of(keys[shape], strides)
         values = rows[:-1]
-        grid.interpolate(values, keys[shape], strides, origin, inverses, float(prime))
+        grid.interpolate(values, keys[shape], strides, origin, prime, threads)
         at_check = grid.weighted_sum(values, grid.monomials_at(exponents, check, float(prime)), float(prime))
         if ((at_check - rows[-1]) % prime).any():
             raise Unlucky
         starts, own, entries = grid.occurring(values)
         return exponents, starts[: len(box) - block * LANES + 1], own, entries
 
-    at_once = sampler.threads * max(ROWS_AT_ONCE // len(points), 1)
-    for first in range(0, len(shape_of), at_once):
-        for exponents, starts, own, entries in sampler.map(interpolated, range(len(shape_of))[first : first + at_once]):
+    for some in _turns([len(keys[shape]) for shape in shape_of], sampler.threads):
+        is_long = len(keys[shape_of[some[0]]]) > ROWS_AT_ONCE
+        done = [interpolated(some[0], sampler.threads)] if is_long else sampler.map(interpolated, some)
+        for exponents, starts, own, entries in done:
             sampler.report()
             for start, end in pairwise(starts.tolist()):
                 yield exponents.take(own[start:end], 0), entries[start:end]
+
+
+def _turns(sizes: list[int], threads: int) -> list[list[int]]:
+    """The blocks that are interpolated at one time: a long one by all threads together, or many short ones."""
+    turns, room = list[list[int]](), 0
+    for block, size in enumerate(sizes):
+        taken = threads * ROWS_AT_ONCE if size > ROWS_AT_ONCE else size
+        if taken > room:
+            turns.append([])
+            room = threads * ROWS_AT_ONCE
+        turns[-1].append(block)
+        room -= taken
+    return turns
 
 
 def _in_batches(exponents: grid.Exponents, uses: Integers, in_runs: bool) -> tuple[Integers, Integers]:

@@ -30,9 +30,9 @@ def written(ring: fmpz_mpoly_ctx, exponents: np.ndarray, lifted: Lifted, spill: 
     totals = exponents.sum(axis=0, dtype=np.int16)
     order = np.argsort(sorting_keys(np.vstack([totals.max() - totals, exponents[::-1]])))  # the ring's: degrevlex
     content = lifted.content() * (1 if lifted.numerator(order[0]) > 0 else -1)
-    powers = _powers(ring.names(), 1 << int(exponents.max()).bit_length())
-    text = _text(lifted.digits_over(content), lifted.lifter.limbs, exponents, order, powers)
-    return content, _Written(ring, spill.put(text), spill.put(exponents.take(order, 1)), len(order))
+    exponents, powers = exponents.take(order, 1), _powers(ring.names(), 1 << int(exponents.max()).bit_length())
+    text = _text(lifted.digits_over(content).take(order, 1), lifted.lifter.limbs, exponents, *powers)
+    return content, _Written(ring, spill.put(text), spill.put(exponents), len(order))
 
 
 class _Written(Factor):
@@ -53,27 +53,29 @@ def _polynomial(ring: fmpz_mpoly_ctx, exponents: np.ndarray, numbers: Sequence[i
 
 
 @lru_cache(maxsize=256)
-def _powers(names: tuple[str, ...], count: int) -> np.ndarray:
-    """[symbol, power, byte]: that power of the symbol as a factor, and then at least one zero."""
+def _powers(names: tuple[str, ...], count: int) -> tuple[np.ndarray, Integers]:
+    """Each power of each symbol as a factor: its bytes by [symbol, power, place], aligned right, and their number."""
     texts = np.array([[(f"*{name}" * (n > 0) + f"^{n}" * (n > 1)).encode() for n in range(count)] for name in names])
-    return np.pad(texts.view(np.uint8).reshape(len(names), count, -1), [(0, 0), (0, 0), (0, 1)])
+    aligned = np.strings.rjust(texts, texts.itemsize)
+    return aligned.view(np.uint8).reshape(len(names), count, -1), np.strings.str_len(texts)
 
 
 @kernel
-def _text(digits: Integers, worths: Integers, exponents: np.ndarray, order: Integers, powers: np.ndarray) -> np.ndarray:
-    """The bytes of a polynomial, with its terms in this order, of which the first is positive.
+def _text(digits: Integers, worths: Integers, exponents: np.ndarray, powers: np.ndarray, sizes: Integers) -> np.ndarray:
+    """The bytes of a polynomial whose first term is positive.
 
     `digits` is [prime, term], `worths` a lifter's `limbs`, and `exponents` [symbol, term].
     """
-    limbs = np.empty(worths.shape[1], np.int64)
-    text = np.empty(len(order) * (1 + BASE_DIGITS * len(limbs) + len(powers) * powers.shape[2]), np.uint8)
+    limbs, terms, width = np.empty(worths.shape[1], np.int64), digits.shape[1], powers.shape[2]
+    text = np.empty(terms * (1 + BASE_DIGITS * len(limbs) + len(powers) * width), np.uint8)
     start = len(text)
-    for term in order[::-1]:  # Decimal digits come from the right, and so does all else.
+    for term in range(terms - 1, -1, -1):  # Decimal digits come from the right, and so does all else.
         end = start
         for symbol in range(len(powers) - 1, -1, -1):
-            for place in range(powers.shape[2] - 2, -1, -1):
-                text[start - 1] = powers[symbol, exponents[symbol, term], place]
-                start -= text[start - 1] != 0
+            power = np.uint16(exponents[symbol, term])
+            for place in range(width):
+                text[np.uint64(start - width + place)] = powers[symbol, power, place]
+            start -= sizes[symbol, power]
         sign, used = in_limbs(digits, term, worths, BASE, limbs)
         if used == 1 and limbs[0] == 1 and start < end:
             start, used = start + 1, 0

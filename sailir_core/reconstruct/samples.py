@@ -8,6 +8,7 @@ import numpy as np
 
 from sailir_core.arithmetic.kernels import kernel
 from sailir_core.arithmetic.lanes import LANES, Integers, Residues, new_rows
+from sailir_core.tape.black_box import in_threads
 
 ROW_BYTES = 8 * LANES
 RESIDENT_BYTES = 32 << 20  # of a sample file, at most about this much is in memory
@@ -26,13 +27,16 @@ class Samples:
     done: np.ndarray  # [batch]
     resident: int = 0
 
-    def block(self, number: int, places: Integers | None = None) -> Residues:
+    def block(self, number: int, places: Integers | None = None, threads: int = 1) -> Residues:
         """A row for each of the block's points, in their order or at these places, with a function in each lane."""
-        own, most = self.rows[self.starts[number] : self.starts[number + 1]], RESIDENT_BYTES // ROW_BYTES
+        own, most = self.rows[self.starts[number] : self.starts[number + 1]], RESIDENT_BYTES // ROW_BYTES // threads
         rows = new_rows(len(own))
-        for some in (slice(first, first + most) for first in range(0, len(own), most)):
+
+        def copy(some: slice) -> None:
             rows[some if places is None else places[some]] = own[some]
             self.touched(len(own[some]))
+
+        in_threads(copy, [slice(first, first + most) for first in range(0, len(own), most)], threads)
         return rows
 
     def missing(self, runs: Iterable[range]) -> list[range]:

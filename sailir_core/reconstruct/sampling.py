@@ -18,7 +18,7 @@ from sailir_core.errors import InputError, Unlucky
 from sailir_core.reconstruct.sample_pieces import WAKE_SECONDS, Pace, Pieces
 from sailir_core.reconstruct.samples import Samples, file_batch
 from sailir_core.storage import discard, keep, work_folder
-from sailir_core.tape.black_box import BlackBox, share
+from sailir_core.tape.black_box import BlackBox, in_threads, share
 from sailir_core.tape.remote_executor import Workers
 from sailir_core.tape.spill import mapped
 
@@ -73,15 +73,12 @@ class Sampler:
 
     def map(self, work: Callable[[Any], Any], items: Sequence[Any] | np.ndarray) -> list[Any]:
         """For kernels that take a moment each."""
-        results = [None] * len(items)
 
-        def worker(numbers: Iterator[int]) -> None:
-            for number in numbers:
-                self.report()
-                results[number] = work(items[number])
+        def reporting(item: Any) -> Any:
+            self.report()
+            return work(item)
 
-        share(worker, range(len(items)), self.threads)
-        return results
+        return in_threads(reporting, items, self.threads)
 
     def each(self, function: Callable[[Any], Any], pieces: Sequence[Any]) -> Iterator[Any]:
         """The function of each piece: from the workers if there are any, and else in this thread."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from flint import fmpz_mpoly
@@ -212,3 +212,12 @@ def share(worker: Callable[[Iterator[T]], None], jobs: Iterable[T], threads: int
             work()
         for other in others:
             other.result()
+
+
+def in_threads(work: Callable[[Any], T], items: Sequence[Any] | np.ndarray, threads: int) -> list[T]:
+    """The outcome for each item."""
+    if threads == 1:
+        return [*map(work, items)]
+    outcomes: dict[int, T] = {}
+    share(lambda numbers: outcomes.update((n, work(items[n])) for n in numbers), range(len(items)), threads)
+    return [outcomes[number] for number in range(len(items))]

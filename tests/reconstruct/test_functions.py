@@ -123,6 +123,14 @@ def test_numbers_that_are_short_around_three_or_four_take_no_further_prime(centr
     assert len(used) == primes
 
 
+def test_threads_share_a_long_block(monkeypatch):
+    monkeypatch.setattr(interpolation, "ROWS_AT_ONCE", 500)
+    field = Field(["d", "s", "t"])
+    d, s, t = map(field.symbol, field.symbols)
+    functions = [(d + 2 * s - t) ** power + power for power in [*range(1, 25), *[2] * 40]]
+    assert rebuilt(functions, threads=3) == functions
+
+
 def test_a_degree_taken_too_low_is_noticed():
     field = Field(["x", "y"])
     box = Quotients([field.symbol("x") ** 3 + field.symbol("y")])

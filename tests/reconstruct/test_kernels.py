@@ -67,7 +67,7 @@ def test_interpolation_on_a_set_bounded_in_every_subset(seed):
         object,
     )
     values = (at @ coefficients % prime).astype(float)
-    grid.interpolate(values, keys, strides, np.array(origin, float), grid.reciprocals(7, prime), float(prime))
+    grid.interpolate(values, keys, strides, np.array(origin, float), prime)
     assert whole(values, prime) == coefficients.tolist()
 
 
