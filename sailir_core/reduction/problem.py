@@ -15,7 +15,7 @@ from sailir_core.family.sectors import sectors
 from sailir_core.family.symmetries import Place, by_family
 from sailir_core.reduction.weights import factored_out, split
 from sailir_core.sweep.recording import MasterResidues
-from sailir_core.sweep.reduce_sums import reduce_sums, unlowered
+from sailir_core.sweep.reduce_sums import RECORDING_COST, reduce_sums, unlowered
 from sailir_core.sweep.session import Session
 
 Solution = list[dict[Target, int] | None]  # each target's residues by master, or None if it failed
@@ -90,7 +90,11 @@ class Problem:
         """At a special point, raises ArithmeticError."""
         if point != self.topology.kinematics.generic_point:
             self.check_weights()
-        return self.trimmed(self.in_basis(reduce_sums(self.session, self.topology, self.sums, point), point))
+        # Many sums are recorded in any case, and the relations then share their layers.
+        along = [relation.terms for relation in self.relations] if len(self.sums) > RECORDING_COST else []
+        swept = reduce_sums(self.session, self.topology, [*self.sums, *along], point)
+        relations = [swept.pop() for _ in along][::-1]
+        return self.trimmed(self.in_basis(swept, point, relations or None))
 
     def trimmed(self, solution: Solution) -> Solution:
         """Without the masters that the user sets to zero."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -49,7 +50,13 @@ class Polynomials:
 
     def evaluator(self, prime: int) -> Evaluator:
         coefficients = np.array([int(c % prime) for c in self.coefficients], float)
-        return lambda points: _sum_terms(self.ends, self.powers, coefficients, points, float(prime))
+        monomials, numbers = self._monomials
+        return lambda points: _sum_terms(self.ends, monomials, numbers, coefficients, points, float(prime))
+
+    @cached_property
+    def _monomials(self) -> tuple[Integers, Integers]:
+        """The distinct powers, and each term's among them."""
+        return np.unique(self.powers, axis=0, return_inverse=True)
 
 
 @kernel
@@ -65,19 +72,28 @@ def power_table(bases: Residues, highest: int, prime: float) -> Residues:
 
 
 @kernel
-def _sum_terms(ends: Integers, powers: Integers, coefficients: Residues, points: Residues, prime: float) -> Residues:
-    """[polynomial, lane] at [variable, lane]. `powers` is [term, variable], cut into polynomials at `ends`."""
+def _sum_terms(
+    ends: Integers, powers: Integers, numbers: Integers, coefficients: Residues, points: Residues, prime: float
+) -> Residues:
+    """[polynomial, lane] at [variable, lane]. `powers` is [monomial, variable], and `numbers` each term's monomial.
+
+    The terms are cut into polynomials at `ends`.
+    """
     highest = powers.max() if powers.size else 0
-    table, sums = power_table(points, highest, prime), np.empty((len(ends), LANES))
+    table, monomials = power_table(points, highest, prime), np.empty((len(powers), LANES))
+    for number in range(len(powers)):
+        monomial = spread(1.0)
+        for variable in range(powers.shape[1]):
+            if powers[number, variable]:
+                monomial = muladd(
+                    monomial, load(table, variable * (highest + 1) + powers[number, variable]), 0.0, prime
+                )
+        store(monomials, number, monomial)
+    sums = np.empty((len(ends), LANES))
     for polynomial in range(len(ends)):
         total = spread(0.0)
         for term in range(ends[polynomial - 1] if polynomial else 0, ends[polynomial]):
-            monomial = spread(1.0)
-            for variable in range(powers.shape[1]):
-                power = powers[term, variable]
-                if power:
-                    monomial = muladd(monomial, load(table, variable * (highest + 1) + power), 0.0, prime)
-            total = muladd(monomial, coefficients[term], total, prime)
+            total = muladd(load(monomials, numbers[term]), coefficients[term], total, prime)
         store(sums, polynomial, total)
     return sums
 
