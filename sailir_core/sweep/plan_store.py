@@ -15,11 +15,11 @@ from sailir_core.family.integral import Indices, sector_of
 from sailir_core.family.order import Order
 from sailir_core.family.symmetries import Place, Symmetries
 from sailir_core.masters.critical_points import critical_points
-from sailir_core.masters.sector_masters import settle
 from sailir_core.sweep.book import Book, Draws
 from sailir_core.sweep.checkpoint import EVERY_SECONDS
 from sailir_core.sweep.layer_store import LayerStore
 from sailir_core.sweep.monitor import Monitor
+from sailir_core.sweep.sector_pieces import masters_of
 from sailir_core.sweep.sector_rules import SectorRules
 from sailir_core.sweep.showing import by_plan
 
@@ -75,11 +75,10 @@ class PlanStore:
         book, order = self._book(family), Order.plain(family.size)
         if (page := book.page(sector, order)).masters is not None:
             return page.masters
-        masters, settled = settle(family, sector)
-        if settled:
-            page.masters = masters
-            book.touch(sector, order)
-        else:
+        masters, settled, page.magic = masters_of(family, sector)
+        page.masters = masters if settled else None
+        book.touch(sector, order)
+        if not settled:
             self._monitor.note(UNSETTLED.format(sector, family.name))
         return masters
 

@@ -37,6 +37,7 @@ def test_workers_give_the_same_bytes_and_book(eager_sectors, tmp_path):
     far = Far()
     assert reduced(tmp_path / "far", executor=far) == reduced(tmp_path / "here")
     assert any(b"SyzygyPiece" in question for question in far.questions)
+    assert any(b"MastersPiece" in question for question in far.questions)
     assert [*far.fetched.values()] == [1]  # the family
     reduced(tmp_path / "far", executor=(again := Far()))
     assert not again.questions
