@@ -1,6 +1,8 @@
-"""Imports point down the list of layers only."""
+"""Imports point down the list of layers only, and a type's name has one meaning."""
 
 import ast
+import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -61,3 +63,9 @@ def test_the_command_and_the_site_reach_the_engine_only_through_the_api():
         for package, *rest in imports(path):
             if package == "sailir_core" and rest[:1] not in (["cli"], ["errors"]):
                 assert tuple(rest) in allowed or rest[:2] == ["api", "front_ends"], (path, rest)
+
+
+def test_no_two_types_share_a_name():
+    defined = re.compile(r"^(?:class |(?=\w+ = (?!TypeVar)))([A-Z][a-z]\w*)", re.MULTILINE)
+    names = Counter(name for layer in LAYERS for path in sources(layer) for name in defined.findall(path.read_text()))
+    assert [name for name, count in names.items() if count > 1] == ["Tape"]  # The public one labels the other.

@@ -13,7 +13,7 @@ from sailir_core.sweep.book import Actions, Book
 from sailir_core.sweep.sector_pieces import SyzygyPiece, actions_of, searched
 from sailir_core.syzygy.layer import Layer
 from sailir_core.syzygy.layer_rules import LayerRules, layer_rules
-from sailir_core.syzygy.solution import Solution, best_solution
+from sailir_core.syzygy.solution import LayerSolution, best_solution
 from sailir_core.syzygy.syzygies import Syzygies, by_degree
 
 BYTES_PER_TERM = 32  # of a system, or of a circuit with its values
@@ -45,7 +45,7 @@ class LayerStore:
             )
         return made
 
-    def _solution(self, layer: Layer, asked: np.ndarray, masters: np.ndarray) -> Solution | None:
+    def _solution(self, layer: Layer, asked: np.ndarray, masters: np.ndarray) -> LayerSolution | None:
         """By the syzygies that served last time, or else by those of ever higher degree."""
         family, powers = layer.family, tuple(layer.powers.tolist())
         book, order = self._book_of(family), Order.plain(family.size)

@@ -12,7 +12,7 @@ from sailir_core.masters.critical_points import critical_points
 from sailir_core.masters.sector_masters import settle
 from sailir_core.sweep.sector_threads import shared
 from sailir_core.syzygy.layer import Layer
-from sailir_core.syzygy.solution import Solution, best_solution
+from sailir_core.syzygy.solution import LayerSolution, best_solution
 from sailir_core.syzygy.syzygies import Syzygies, by_degree
 
 QUICK_SECONDS = 0.003  # Each degree of syzygies takes five to ten times as long as the last.
@@ -20,7 +20,7 @@ QUICK_SECONDS = 0.003  # Each degree of syzygies takes five to ten times as long
 FoundMasters = tuple[
     tuple[Indices, ...], bool, bool
 ]  # masters, whether they are settled, and whether there may be magic
-Searched = tuple[Solution | None, np.ndarray | None]  # with its actions
+Searched = tuple[LayerSolution | None, np.ndarray | None]  # with its actions
 
 
 class MastersPiece(NamedTuple):
@@ -56,7 +56,7 @@ class SyzygyPiece(NamedTuple):
         return solution and (actions, solution.syzygies.degree)
 
 
-def actions_of(solution: Solution) -> np.ndarray:
+def actions_of(solution: LayerSolution) -> np.ndarray:
     """Those from which it is soon found again."""
     return solution.syzygies.needed_actions(solution.used())
 

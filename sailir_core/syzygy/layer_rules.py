@@ -14,7 +14,7 @@ from sailir_core.episode.compile_circuit import Draft, emit
 from sailir_core.episode.keys import BIAS, distinct, empty_slots, enter, in_words
 from sailir_core.syzygy.compile_syzygies import compile_syzygies
 from sailir_core.syzygy.layer import WITHIN, counts, monomials, position, positions
-from sailir_core.syzygy.solution import Solution
+from sailir_core.syzygy.solution import LayerSolution
 from sailir_core.syzygy.transcription import length_of, needed_by, transcribe, with_room
 from sailir_core.tape.circuit import ONE, ZERO
 from sailir_core.tape.rules import Rules
@@ -47,7 +47,7 @@ class SeedProducts(NamedTuple):
     counts: np.ndarray
 
 
-def layer_rules(solution: Solution, most_terms: int, proving: bool = False) -> LayerRules | None:
+def layer_rules(solution: LayerSolution, most_terms: int, proving: bool = False) -> LayerRules | None:
     """None if the circuit would be too long."""
     found, factors, layer = solution.syzygies, solution.factors, solution.syzygies.layer
     reached, size = _reached(factors, solution.columns), layer.family.size

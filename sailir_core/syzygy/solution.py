@@ -16,7 +16,7 @@ MAX_MARGIN = 2  # of the seeds' rank over the integrals'
 MAX_LEFT = 2  # integrals that are left to episodes rather than tried with a higher degree
 
 
-class Solution(NamedTuple):
+class LayerSolution(NamedTuple):
     """Columns and seeds are rows of `monomials(numerators, rank)`."""
 
     syzygies: Syzygies
@@ -33,7 +33,7 @@ class Solution(NamedTuple):
 
 def best_solution(
     found: Iterable[Syzygies], asked: np.ndarray, masters: np.ndarray, most_terms: int
-) -> Solution | None:
+) -> LayerSolution | None:
     """The first that misses no integral, or else the last whose system is small enough.
 
     Each rank beyond that of the integrals stays in the subsectors, so higher degrees are tried beside higher ranks.
@@ -48,7 +48,7 @@ def best_solution(
     return best
 
 
-def _at_some_rank(syzygies: Syzygies, asked: np.ndarray, masters: np.ndarray, most_terms: int) -> Solution | None:
+def _at_some_rank(syzygies: Syzygies, asked: np.ndarray, masters: np.ndarray, most_terms: int) -> LayerSolution | None:
     lowest, contents, solution = max(int(asked.sum(axis=1).max()), syzygies.degree), syzygies.contents, None
     chosen, low = np.arange(len(contents.degrees)), syzygies.degree + 1
     if lowest > low:  # Most syzygies follow from others, and a small system shows which.
@@ -62,7 +62,7 @@ def _at_some_rank(syzygies: Syzygies, asked: np.ndarray, masters: np.ndarray, mo
     return solution
 
 
-def _solved(syzygies: Syzygies, chosen: np.ndarray, rank: int, asked: np.ndarray, masters: np.ndarray) -> Solution:
+def _solved(syzygies: Syzygies, chosen: np.ndarray, rank: int, asked: np.ndarray, masters: np.ndarray) -> LayerSolution:
     """With seeds that keep all terms within a rank. `asked` and `masters` are powers of the layer's numerators."""
     modulus, table = generic_numbers(syzygies.layer.family).modulus, counts(asked.shape[1], rank)
     seeds, integers = monomials(asked.shape[1], rank), modulus.encode(range(rank + 1))
@@ -79,7 +79,7 @@ def _solved(syzygies: Syzygies, chosen: np.ndarray, rank: int, asked: np.ndarray
     wanted[columns.min() :] = True
     wanted[positions(masters[masters.sum(axis=1) <= rank], table)] = False
     factors = factorise(system, np.lexsort([rows[:, 0], -leads, is_later, degrees]), modulus, wanted, False)
-    return Solution(syzygies, rank, rows, factors, columns, int((wanted & (factors.pivots < 0)).sum()))
+    return LayerSolution(syzygies, rank, rows, factors, columns, int((wanted & (factors.pivots < 0)).sum()))
 
 
 @kernel
