@@ -15,7 +15,7 @@ from sailir_core.arithmetic.kernels import kernel
 from sailir_core.arithmetic.lanes import LANES, Integers, Residues, invert, load, muladd, spread, store, whole
 from sailir_core.errors import Unlucky
 
-LONG, PART = 8192, 2048  # unknowns: from which that repays, and in each of the parts
+LONG, PART = 16384, 8192  # unknowns: from which that repays, and in each of the parts
 
 
 class LongSystem(NamedTuple):
@@ -80,12 +80,13 @@ def _solve_short(nodes: Residues, values: Residues, edges: Integers, limit: int,
 @kernel
 def _product(nodes: Residues, prime: float) -> Residues:
     """Of x - node, highest power first."""
-    product, before = np.zeros(len(nodes) + 1), np.zeros(len(nodes) + 1)
-    product[0] = before[0] = 1.0
-    for count in range(len(nodes)):
-        product, before, root = before, product, -nodes[count]
+    product, before = np.zeros(len(nodes) + 1), np.empty(len(nodes))
+    product[0], later = 1.0, product[1:]
+    for count, node in enumerate(nodes):  # Two plain loops take vectors, where one that does both does not.
         for place in range(count + 1):
-            product[place + 1] = muladd(before[place], root, before[place + 1], prime)
+            before[place] = product[place]
+        for place in range(count + 1):
+            later[place] = muladd(before[place], -node, later[place], prime)
     return product
 
 

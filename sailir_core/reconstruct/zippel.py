@@ -18,6 +18,7 @@ from sailir_core.reconstruct.sampling import LEAST_STAGE, Sampler
 from sailir_core.tape.black_box import BlackBox
 
 MAX_SYSTEM = 5_000_000  # unknowns
+JOB_PRODUCTS = 1 << 22  # Threads share short systems in jobs of about this much work, a few milliseconds.
 
 
 class TooManyTerms(Exception):
@@ -116,10 +117,12 @@ class Zippel:
         return values
 
     def _solve(self, nodes: Residues, values: Residues, starts: Integers) -> Residues:
-        edges = np.append(starts, len(nodes))
+        sizes = np.diff(edges := np.append(starts, len(nodes)))
+        # Long systems stay together, since one job hands all of its own to workers at once.
+        costs = np.cumsum(sizes**2 * (sizes < vandermonde.LONG)) // JOB_PRODUCTS + np.arange(len(sizes)) // LANES
+        cuts = np.append(np.unique(costs, return_index=True)[1], len(sizes))
 
         def solve(job: int, found: Residues) -> None:
-            own = edges[LANES * job : LANES * job + LANES + 1]
-            vandermonde.solve(nodes, values, own, found, self.prime, self.sampler.each)
+            vandermonde.solve(nodes, values, edges[cuts[job] : cuts[job + 1] + 1], found, self.prime, self.sampler.each)
 
-        return self.sampler.solve(solve, -(-len(starts) // LANES), self.prime, values)
+        return self.sampler.solve(solve, len(cuts) - 1, self.prime, values)

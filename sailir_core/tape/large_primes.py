@@ -15,7 +15,7 @@ from sailir_core.family.integral import MAX_LINES
 from sailir_core.tape.black_box import BlackBox, Joined, Polynomials, Quotients
 from sailir_core.tape.circuit import ADDS_PRODUCT, INVERTS, KIND, LOADS, MINUS_ONE, ONE, OPERAND, RESULT, CircuitBox
 from sailir_core.tape.graph import SUM, Assembled
-from sailir_core.tape.replay import ADDEND, FACTOR, SOURCE, TOTAL, Replay, Schedule
+from sailir_core.tape.replay import FACTOR, SOURCE, SUM_IN, Replay, Schedule, slots_of
 
 
 def evaluator(box: BlackBox, prime: int) -> Callable[[Integers], Integers]:
@@ -152,8 +152,8 @@ def _replay(
                 return False
         factors = inputs if number == SUM else held
         for move in range(schedule.starts[rule], schedule.starts[rule + 1]):
-            total, factor, source = moves[move, TOTAL], moves[move, FACTOR], moves[move, SOURCE]
-            addend = moves[move, ADDEND]
+            factor, source = moves[move, FACTOR], moves[move, SOURCE]
+            total, addend = slots_of(moves[move, SUM_IN])
             for n in range(values.shape[1]):
                 values[total, n] = add(mul(factors[factor, n], values[source, n], modulus), values[addend, n], modulus)
     return True

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sailir_core.arithmetic.kernels import kernel, lean
+from sailir_core.arithmetic.kernels import inlined, kernel, lean
 from sailir_core.arithmetic.lanes import (
     AHEAD,
     CACHED_ROWS,
@@ -34,8 +34,9 @@ from sailir_core.tape.graph import SUM, Assembled, Block, Graph
 from sailir_core.tape.spill import Spill, Stored
 
 GROUP = 12  # rules that share one inversion
-# The columns of a move, which sets the slot TOTAL to FACTOR times the slot SOURCE, plus the slot ADDEND.
-TOTAL, FACTOR, SOURCE, ADDEND = range(4)
+# The columns of a move, which puts FACTOR times the slot SOURCE into a slot, or adds it. SUM_IN is twice that slot's
+# number, plus one if it adds.
+SUM_IN, FACTOR, SOURCE = range(3)
 
 
 class Schedule(NamedTuple):
@@ -166,7 +167,7 @@ def _schedule(
     """
     rules, live, one = len(block.nodes), flow.live, np.uint64(1)
     firsts, taken, free, counts = slots
-    moves = np.empty((_count(block, flow, False), ADDEND + 1), np.uint32)
+    moves = np.empty((_count(block, flow, False), SOURCE + 1), np.uint32)
     kept, starts, used, made = np.empty(rules, np.int64), np.zeros(rules + 1, np.int64), 0, 0
     for turn in range(rules):
         rule = turn if flow.upward else rules - 1 - turn
@@ -181,14 +182,14 @@ def _schedule(
                     lower = ~columns & columns - one
                     columns &= columns - one
                     value = firsts[result, word] + bit_count(live[result, word] & lower)
-                    moves[made, ADDEND] = taken[value]
+                    adds = taken[value] != ZERO
                     if taken[value] == ZERO and counts[0]:
                         counts[0] -= 1
                         taken[value] = free[counts[0]]
                     elif taken[value] == ZERO:
                         taken[value] = counts[1]
                         counts[1] += 1
-                    moves[made, TOTAL], moves[made, FACTOR] = taken[value], factor
+                    moves[made, SUM_IN], moves[made, FACTOR] = 2 * taken[value] + adds, factor
                     moves[made, SOURCE] = taken[firsts[source, word] + bit_count(live[source, word] & lower)]
                     made += 1
             if made > before:
@@ -260,9 +261,16 @@ def _move(moves: np.ndarray, count: int, factors: Residues, values: Residues, pr
         if move < prefetching:
             later = moves[move + AHEAD]
             prefetch(values, later[SOURCE])
-            if later[ADDEND] == ZERO:
-                prefetch(values, later[TOTAL])
+            if not later[SUM_IN] & 1:
+                prefetch(values, later[SUM_IN] >> 1)
             if later[FACTOR] != moves[move + AHEAD - 1, FACTOR]:
                 prefetch(factors, later[FACTOR])
         factor, source = load(factors, moves[move, FACTOR]), load(values, moves[move, SOURCE])
-        store(values, moves[move, TOTAL], muladd(factor, source, load(values, moves[move, ADDEND]), prime))
+        total, addend = slots_of(moves[move, SUM_IN])
+        store(values, total, muladd(factor, source, load(values, addend), prime))
+
+
+@inlined
+def slots_of(sum_in: int) -> tuple[int, int]:
+    """Of a move's outcome, and of what it adds to, which may be ZERO."""
+    return sum_in >> 1, (sum_in >> 1) * (sum_in & 1)

@@ -30,7 +30,7 @@ from sailir_core.tape.circuit import (
     by_depth,
 )
 from sailir_core.tape.graph import SUM, Assembled
-from sailir_core.tape.replay import ADDEND, FACTOR, SOURCE, TOTAL, Replay, Schedule
+from sailir_core.tape.replay import FACTOR, SOURCE, SUM_IN, Replay, Schedule, slots_of
 from sailir_core.tape.tape import Tape
 
 NUMBERING_BITS = 63
@@ -228,4 +228,5 @@ def _replay(
             _perform(circuit, steps, schedule.indices[rule], inputs, integers, factors)
             current[0] = number if circuits.shared[number] else current[0]
         for move in schedule.moves[schedule.starts[rule] : schedule.starts[rule + 1]]:
-            values[move[TOTAL]] = _sum(circuit, factors[move[FACTOR]], values[move[SOURCE]], values[move[ADDEND]], ONE)
+            total, addend = slots_of(move[SUM_IN])
+            values[total] = _sum(circuit, factors[move[FACTOR]], values[move[SOURCE]], values[addend], ONE)
