@@ -50,6 +50,9 @@ def shared_factors(
     sizes = np.array([piece.degree() for piece in pieces])
     unknown = np.ones(len(pieces), np.bool_)
 
+    # The total degrees of what is left of each function without the factors found.
+    above, below = degrees + powers.clip(min=0) @ sizes, -powers.clip(max=0) @ sizes
+
     def add(factor: fmpz_mpoly) -> None:
         image = line.image(factor)
         own = [number for number, piece in enumerate(pieces) if unknown[number] and image % piece == 0]
@@ -58,13 +61,15 @@ def shared_factors(
         factors.append(factor if factor.leading_coefficient() > 0 else -factor)
         columns.append(own[0])
         unknown[own] = False
+        above[:] -= powers[:, own].clip(min=0) @ sizes[own]
+        below[:] += powers[:, own].clip(max=0) @ sizes[own]
 
     for factor in filter(None, map(line.simple_factor, pieces)):
         add(factor)
     while unknown.any():
-        rest = powers[:, unknown].astype(np.int64)
-        above, below = degrees + rest.clip(min=0) @ sizes[unknown], -rest.clip(max=0) @ sizes[unknown]
-        size, function, power = min(_lowest_poles(rest, sizes[unknown], above + below))
+        some = np.flatnonzero(below)
+        size, place, power = min(_lowest_poles(powers[some][:, unknown], sizes[unknown], (above + below)[some]))
+        function = some[place]
         chosen = np.array([function])
         cleared = Divided(box.select(chosen), Polynomials(factors[:]), powers[chosen][:, columns])
         poles = _poles(cleared, int(above[function]), int(below[function]), power, sampler.numbers(ring.nvars()))
@@ -74,7 +79,7 @@ def shared_factors(
     return factors, powers[:, columns], degrees
 
 
-def _lowest_poles(powers: Integers, sizes: Integers, costs: Integers) -> Iterator[tuple[int, int, int]]:
+def _lowest_poles(powers: np.ndarray, sizes: Integers, costs: Integers) -> Iterator[tuple[int, int, int]]:
     """For each order of pole: the least degree of a function's poles of that order, the function, and the order."""
     for order in range(1, 1 - powers.min()):
         totals = (powers == -order) @ sizes
