@@ -16,7 +16,7 @@ from sailir_core.arithmetic.factored import Factor, Factored
 from sailir_core.arithmetic.rational import Field
 from sailir_core.errors import InputError
 from sailir_core.formats.coefficient_text import FactoredReader
-from sailir_core.formats.export.json import read_document
+from sailir_core.formats.export.json import read_document, result_of
 from sailir_core.formats.export.text import write_masters
 from sailir_core.reduction.result import Reduction, Result
 from sailir_core.sweep.events import Stats
@@ -212,7 +212,9 @@ def test_no_writer_holds_a_whole_rule(name):
 
 
 def test_a_result_of_format_version_one_opens():
-    assert api.load_result((Path(__file__).parent / "result_v1.json").read_text(), BUBBLE) == RESULT
+    path = Path(__file__).parent / "result_v1.json"
+    assert api.load_result(path.read_text(), BUBBLE) == RESULT
+    assert result_of(read_document(path), BUBBLE) == RESULT  # as the site does, for a format that is asked for later
 
 
 def test_a_pack_of_format_version_one_opens():
