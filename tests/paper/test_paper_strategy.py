@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 
 from sailir_core import api
-from sailir_core.api.shown_episodes import Lowered, Weight, write_out
+from sailir_core.api.shown_episodes import Lowered, write_out
 from sailir_core.episode.plain_episode import weight_of
 from sailir_core.paper import lowering
+from sailir_core.sweep.events import Weight
 
 
 def request(topology, targets, at, prime=2**31 - 1, **more):
