@@ -11,7 +11,7 @@ from numba import types
 from sailir_core import api
 from sailir_core.arithmetic import signatures
 from sailir_core.arithmetic.kernels import Kernel
-from sailir_core.reconstruct import interpolation
+from sailir_core.reconstruct import interpolation, vandermonde
 
 
 def text_of(calls):
@@ -49,6 +49,7 @@ if __name__ == "__main__":
     reduce("box", "[2,1,1,1]", strategy="beam")
     reduce("box", "[3,1,1,1]", "s=10000000001,t=7", strategy="exact")
     reduce("doublebox", "[1,1,1,1,1,1,1,-2,0] [2,1,1,1,1,1,1,0,0]", strategy="exact")
+    vandermonde.LONG = 4
     for interpolation.MAX_GRID in (10**6, 0):
         reduce("trianglebox", "[2,1,2,1,1,1,-2]", strategy="exact")
     kernels = [thing for thing in gc.get_objects() if type(thing) is Kernel]

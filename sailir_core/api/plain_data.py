@@ -26,7 +26,6 @@ from sailir_core.episode.plan import Plan
 from sailir_core.family.family import Family, Kinematics, Line
 from sailir_core.family.order import Order
 from sailir_core.reconstruct.sample_pieces import SamplePiece
-from sailir_core.reconstruct.vandermonde import LongSystem
 from sailir_core.storage import work_folder, write_atomically
 from sailir_core.sweep.sector_pieces import MastersPiece, SyzygyPiece
 from sailir_core.tape.black_box import Composed, Divided, Joined, Polynomials, Quotients
@@ -54,9 +53,7 @@ def _classes() -> dict[str, Any]:
     from sailir_core.paper.lowering import Lowering, Outcome
 
     episodes = Lowering, Outcome, Family, Kinematics, Line, Order, Plan, Point
-    return {
-        kind.__name__: kind for kind in (SamplePiece, LongSystem, MastersPiece, SyzygyPiece, *BOXES, Graph, *episodes)
-    }
+    return {kind.__name__: kind for kind in (SamplePiece, MastersPiece, SyzygyPiece, *BOXES, Graph, *episodes)}
 
 
 def is_plain(box: Any) -> bool:
@@ -164,8 +161,6 @@ class _Writer:
                 return {"path": [str(value)]}
             case SamplePiece() | MastersPiece() | SyzygyPiece():
                 return {type(value).__name__: [self.part(value[0]), *map(self.whole, value[1:])]}
-            case LongSystem():
-                return {"LongSystem": [*map(self.whole, value)]}
             case Polynomials():
                 return {"Polynomials": [self.tree(value.polynomials)]}
             case Quotients():

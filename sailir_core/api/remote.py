@@ -13,7 +13,6 @@ from sailir_core.api.plain_data import Fetch, Parts, is_plain, read, written
 from sailir_core.errors import InputError, Unlucky
 from sailir_core.family.family import Topology
 from sailir_core.reconstruct.sample_pieces import SamplePiece, sampled
-from sailir_core.reconstruct.vandermonde import LongSystem, solved
 from sailir_core.sweep.sector_pieces import MastersPiece, SyzygyPiece
 from sailir_core.sweep.sector_threads import answered
 from sailir_core.tape.black_box import BlackBox
@@ -22,7 +21,6 @@ from sailir_core.tape.remote_executor import Workers
 T = TypeVar("T")
 FUNCTIONS: dict[type, Callable[[Any], Any]] = {  # or else it is an episode
     SamplePiece: sampled,
-    LongSystem: solved,
     MastersPiece: answered,
     SyzygyPiece: answered,
 }

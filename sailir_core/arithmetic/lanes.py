@@ -51,9 +51,9 @@ def batch_of(points: Residues, first: int) -> Residues:
     return np.ascontiguousarray(points.take(range(first, first + LANES), 0, mode="clip").T)
 
 
-def _address(context: Any, builder: Any, rows: Any, row: Any) -> Any:
+def _address(context: Any, builder: Any, rows: Any, row: Any, width: int = LANES) -> Any:
     data = context.make_array(_ROWS)(context, builder, rows).data
-    return builder.bitcast(builder.gep(data, [builder.mul(row, row.type(LANES))]), _VECTOR.as_pointer())
+    return builder.bitcast(builder.gep(data, [builder.mul(row, row.type(width))]), _VECTOR.as_pointer())
 
 
 def _spread(builder: Any, value: Any) -> Any:
@@ -67,6 +67,16 @@ def _spread(builder: Any, value: Any) -> Any:
 def load(_: Any, rows: Any, row: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, *arguments), align=8)
+
+    return Lanes()(_ROWS, types.int64), generate
+
+
+@intrinsic
+def load_from(_: Any, rows: Any, place: Any) -> Any:
+    """The entries from one on, counted through the rows."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, arguments[0], arguments[1], 1), align=8)
 
     return Lanes()(_ROWS, types.int64), generate
 

@@ -106,7 +106,9 @@ def rational_functions(
 
     # A numerator's numbers are about as long as its denominator's.
     bits = -powers.clip(max=0) @ np.array([log2(sum(int(c) ** 2 for c in f.coeffs())) / 2 for f in factors])
-    return polynomials(box, ring.nvars(), degrees, sampler, accept, cuts=cuts, bits=bits)
+    # Homogeneity ties an invariant's power to the others', but not that of a symbol without dimension.
+    free = bool(ring.nvars()) and not dimensions.get(ring.names()[0], 0)
+    return polynomials(box, ring.nvars(), degrees, sampler, accept, cuts=cuts, bits=bits, has_all_powers=free)
 
 
 def _shares_below(

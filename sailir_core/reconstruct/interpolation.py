@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import accumulate, combinations, pairwise
 from math import inf, prod
 from operator import mul
+from typing import cast
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from sailir_core.arithmetic.lanes import LANES, Integers, Residues
 from sailir_core.errors import Unlucky
 from sailir_core.reconstruct import grid
 from sailir_core.reconstruct.sampling import Sampler
-from sailir_core.reconstruct.zippel import TooManyTerms, Zippel, order_of
+from sailir_core.reconstruct.support import Section, Support, on_support
+from sailir_core.reconstruct.zippel import TooManyTerms, Zippel
 from sailir_core.tape.black_box import BlackBox
 
 GRID_RISK = 64  # Zippel's method may take one part in this many of a grid's samples to show that the terms are few.
@@ -23,33 +25,56 @@ ROWS_AT_ONCE = 100_000  # that a thread interpolates before their numbers are re
 class Interpolation:
     """A grid takes a sample for every monomial that any function's degrees allow, and little other work.
 
-    Zippel's method takes about two for each term of the longest function, but at least a batch for each power of each
-    variable, and much other work. `samples` estimates those of one prime.
+    Zippel's method takes about two for each monomial of the longest function, but at least a batch for each power of
+    each variable, and more other work. Further primes then take one for each. If the first variable `has_all_powers`,
+    as d has with nearly every monomial in the invariants, the search leaves it out.
     """
 
-    def __init__(self, box: BlackBox, subsets: Integers, bounds: Integers, sampler: Sampler) -> None:
+    def __init__(
+        self, box: BlackBox, subsets: Integers, bounds: Integers, has_all_powers: bool, sampler: Sampler
+    ) -> None:
         self.box, self.subsets, self.bounds, self.sampler = box, subsets, bounds, sampler
-        self.degrees, self.totals = bounds[:, : subsets.shape[1]], bounds[:, subsets.shape[1]]
-        highest, order = bounds.max(axis=0), order_of(self.degrees)
-        self.samples, self._limits = _grid_size(subsets, highest), list[float]()
-        self._is_dense = self.samples <= min(GRID_RISK * LANES * (self.degrees.max(axis=0).sum() + 1), MAX_GRID)
-        if not self._is_dense and self.samples <= MAX_GRID:
-            # It gives way if the terms fill half of the grid of the variables freed so far, and the next is dear.
-            sizes = [
-                _grid_size(subsets, highest * ~np.isin(range(len(highest)), order[n:])) for n in range(len(order) + 1)
-            ]
-            self._limits = [now / 2 if then > self.samples / GRID_RISK else inf for now, then in pairwise(sizes)]
+        self._left_out, self._support = [0] * has_all_powers, cast(Support | None, None)
+        self.samples = _grid_size(subsets, bounds.max(axis=0))  # an estimate for one prime
+        least = LANES * (bounds[:, : subsets.shape[1]].max(axis=0).sum() + 1)
+        self._searches = self.samples > min(GRID_RISK * least, MAX_GRID) and subsets.shape[1] > has_all_powers
+
+    def keep(self, functions: Integers) -> None:
+        """Further primes are only for these."""
+        self.box, self.bounds = self.box.select(functions), self.bounds[functions]
+        self._support = self._support and self._support.select(functions)
+        self.samples = self._support.samples if self._support else _grid_size(self.subsets, self.bounds.max(axis=0))
 
     def modulo(self, prime: int) -> Iterator[tuple[grid.Exponents, Residues]]:
-        """Each function's exponents and coefficients."""
-        if not self._is_dense:
-            began = self.sampler.done
-            with suppress(TooManyTerms):
-                yield from Zippel(self.box, self.degrees, self.totals, prime, self.sampler).polynomials(self._limits)
-                self.samples = self.sampler.done - began
-                return
-        self._is_dense = True
-        yield from _on_grid(self.box, self.subsets, self.bounds, prime, self.sampler)
+        """Each function's exponents and coefficients, in the same order for every prime."""
+        known, searches, self._searches = None, self._searches, False
+        with suppress(TooManyTerms):
+            known = self._search(prime) if searches else None
+        if self._support:
+            return on_support(self.box, self._support, prime, self.sampler, known)
+        return _on_grid(self.box, self.subsets, self.bounds, prime, self.sampler)
+
+    def _search(self, prime: int) -> Section:
+        variables, began = self.subsets.shape[1], self.sampler.done
+        degrees, totals = self.bounds[:, :variables], self.bounds[:, variables]
+        # The last variable never enlarges a system, so it is that of the highest degree.
+        order = [v for v in np.argsort(degrees.max(axis=0), kind="stable").tolist() if v not in self._left_out]
+        zippel = Zippel(self.box, degrees, totals, prime, self.sampler)
+        monomials, coefficients = zippel.search(order, self._limits(order) if self.samples <= MAX_GRID else ())
+        heights = 1 + degrees[:, self._left_out].sum(axis=1)
+        self._support = Support(monomials, heights)
+        self.sampler.total += self.sampler.total and self.sampler.done - began + self._support.samples - self.samples
+        self.samples = self._support.samples
+        return Section(zippel.origin[0], coefficients)
+
+    def _limits(self, order: list[int]) -> list[float]:
+        """Before a dear stage, the search gives way if the terms are on course to fill half of the grid."""
+        highest, stages = self.bounds.max(axis=0), range(len(order) + 1)
+        frees = (~np.isin(range(len(highest)), self._left_out + order[stage:]) for stage in stages)
+        return [
+            now * 0.5 ** (stage / len(order)) if then > self.samples / GRID_RISK else inf
+            for stage, (now, then) in enumerate(pairwise(_grid_size(self.subsets, highest * free) for free in frees))
+        ]
 
 
 def degree_bounds(box: BlackBox, variables: int, totals: Integers, sampler: Sampler) -> tuple[Integers, Integers]:

@@ -1,7 +1,6 @@
 """The polynomials behind a black box, with rational coefficients, from as many primes as each needs."""
 
 from collections.abc import Callable
-from math import inf
 from typing import TypeVar
 
 import numpy as np
@@ -30,12 +29,13 @@ def polynomials(
     monic: bool = False,
     cuts: Integers | None = None,
     bits: np.ndarray | None = None,
+    has_all_powers: bool = False,
 ) -> list[T]:
     """What `accept` makes of each function's number, exponents and coefficients. It returns None for a wrong guess.
 
     `totals` are the total degrees. With `monic`, a function may have another constant factor for each prime.
     A function leaves out the powers of the first variable from its `cuts` on. `bits` are guesses at the length of
-    their numbers, from which the sampler is told how much is left to do.
+    their numbers, from which the sampler is told how much is left to do. `has_all_powers` is for `Interpolation`.
     """
     subsets, bounds = degree_bounds(box, variables, totals, sampler)
     degrees = bounds[:, :variables]
@@ -44,12 +44,13 @@ def polynomials(
     guesses = np.zeros(len(box), np.int64) if bits is None else (bits // PRIME_BITS).astype(np.int64)
     found, monomials = dict[int, T](), dict[int, Exponents]()
     primes: list[int] = []
-    next_try, waiting, wasted = 1, alike[:0], inf  # batches, on functions that were already found
+    interpolation = Interpolation(box.select(alike), subsets, bounds[alike], has_all_powers, sampler)
+    next_try, waiting, wasted = 1, alike, 0.0  # batches, on functions that were already found
 
     def settle(function: int, exponents: Exponents, image: Residues) -> None:
         if cuts is not None:
             exponents, image = (each[exponents[:, 0] < cuts[function]] for each in (exponents, image))
-        if not len(image) or images[function].shape[1] not in (0, len(image)):
+        if not len(image) or not np.array_equal(monomials.get(function, exponents), exponents):
             raise Unlucky
         row, monomials[function] = _monic(image, prime) if monic else image, exponents
         images[function] = np.concatenate([images[function].reshape(-1, len(row)), row[None]])
@@ -68,13 +69,14 @@ def polynomials(
         assert lift
         return offer(function, lifted_around_centre(lift, monomials[function], images[function]))
 
+    machine.return_memory()
     while images:
         primes.append(prime := sampler.fresh_prime())
         lift = Lifter(primes) if len(primes) == next_try else None
         next_try += min(1 + len(primes) // 16, (1 << len(primes).bit_length()) - len(primes)) if lift else 0
         if wasted >= LEAST_STAGE:
+            interpolation.keep(np.flatnonzero([function in images for function in waiting.tolist()]))
             waiting, wasted = np.array(list(images)), 0.0
-            interpolation = Interpolation(box.select(waiting), subsets, bounds[waiting], sampler)
             machine.return_memory()
         if bits is not None:
             sampler.total = (

@@ -4,7 +4,6 @@ import mmap
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import wait
 from hashlib import sha256
 from itertools import count, groupby, pairwise, starmap, takewhile
 from pathlib import Path
@@ -12,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from sailir_core.arithmetic.lanes import LANES, PRIME_LIMIT, Integers, Residues, batch_of
-from sailir_core.arithmetic.rational import prime_below
+from sailir_core.arithmetic.convolution import transform_primes
+from sailir_core.arithmetic.lanes import LANES, Integers, Residues, batch_of
 from sailir_core.errors import InputError, Unlucky
-from sailir_core.reconstruct.sample_pieces import WAKE_SECONDS, Pace, Pieces
+from sailir_core.reconstruct.sample_pieces import Pace, Pieces
 from sailir_core.reconstruct.samples import Samples, file_batch
 from sailir_core.storage import discard, keep, work_folder
 from sailir_core.tape.black_box import BlackBox, in_threads, share
@@ -50,6 +49,7 @@ class Sampler:
         self.threads, self._report, self._random = threads, report, random.Random(f"{seed} {name}")
         self._prefix = work_folder("samples") / f"v{FORMAT_VERSION}-{_digest(f'{seed} {name}'.encode())}"
         self._requests, self._workers, self._pace = count(), workers, Pace()
+        self._primes = transform_primes(self._random.randrange(2**24))
         self.done = self.total = 0  # samples; the total is an estimate, or 0 until there is one
 
     def __enter__(self) -> "Sampler":
@@ -65,7 +65,7 @@ class Sampler:
         self._report(stage, self.done, self.total and max(self.total, self.done))
 
     def fresh_prime(self) -> int:
-        return prime_below(PRIME_LIMIT - self._random.randrange(2**44))
+        return next(self._primes)
 
     def numbers(self, size: int) -> Integers:
         """Random residues, below half of any of the primes."""
@@ -80,21 +80,11 @@ class Sampler:
 
         return in_threads(reporting, items, self.threads)
 
-    def each(self, function: Callable[[Any], Any], pieces: Sequence[Any]) -> Iterator[Any]:
-        """The function of each piece: from the workers if there are any, and else in this thread."""
-        futures = [self._workers.submit(function, piece) for piece in pieces] if self._workers and pieces[1:] else []
-        for number, piece in enumerate(pieces):
-            self.report()
-            while futures and wait([futures[number]], WAKE_SECONDS).not_done:
-                self.report()
-            yield futures[number].result() if futures else function(piece)
-
     def sample(self, box: BlackBox, points: Residues, prime: int, needs: Sequence[Integers] = ()) -> "Samples":
         """Block b, of LANES functions in a row, is sampled at the rising point numbers needs[b], or at all."""
         needs = needs or [np.arange(len(points))] * -(-len(box) // LANES)
         wanted, starts = np.concatenate(needs), np.cumsum([0, *map(len, needs)])
-        batches = -(-len(points) // LANES)
-        memory, rows, done = self._open(len(wanted) * LANES, batches, prime, points, starts)
+        memory, rows, done = self._open(points, prime, starts)
         samples = Samples(prime, points, starts, wanted, memory, rows.reshape(-1, LANES), done)
         self.done += LANES * int(done.sum())
 
@@ -124,21 +114,11 @@ class Sampler:
         pieces.wait()
         return samples
 
-    def solve(self, work: Callable[[int, Residues], None], jobs: int, prime: int, given: Residues) -> Residues:
-        """For long work on some samples, which a killed run should not repeat. Each job fills part of the outcome."""
-        _, found, done = self._open(len(given), jobs, prime, given)
-
-        def job(number: int) -> None:
-            work(number, found)
-            done[number] = True
-
-        self.map(job, np.flatnonzero(~done))
-        return found
-
-    def _open(self, residues: int, jobs: int, prime: int, *given: np.ndarray) -> tuple[mmap.mmap, Residues, np.ndarray]:
+    def _open(self, points: Residues, prime: int, starts: Integers) -> tuple[mmap.mmap, Residues, np.ndarray]:
         """The next request's file, with its residues and its flags."""
-        request = _digest(repr((next(self._requests), prime)).encode(), *map(np.ascontiguousarray, given))
-        path, size = Path(f"{self._prefix}-{request}"), 8 * residues + jobs
+        request = _digest(repr((next(self._requests), prime)).encode(), np.ascontiguousarray(points), starts)
+        residues, batches = int(starts[-1]) * LANES, -(-len(points) // LANES)
+        path, size = Path(f"{self._prefix}-{request}"), 8 * residues + batches
         with path.open("a+b") as file:
             was_empty = not file.tell()
             try:

@@ -1,85 +1,90 @@
 """Transposed Vandermonde systems: values[i] is the sum of found * nodes^(i + 1).
 
 With P the product of x - node, and R the polynomial part of P times the sum of values[i] / x^(i + 1), each unknown is
-R / (x P') at its node. For a long system, both are first brought down by FLINT's quick division.
+R / (x P') at its node. For a long system, R/P and P'/P are first brought down a tree of P's factors, as series in 1/x.
+Polynomials have their highest power first.
 """
 
-from collections.abc import Callable
-from itertools import pairwise
-from typing import Any, NamedTuple
-
 import numpy as np
-from flint import nmod_poly
 
+from sailir_core.arithmetic.convolution import MAX_LENGTH, cyclic, reciprocal
 from sailir_core.arithmetic.kernels import kernel
-from sailir_core.arithmetic.lanes import LANES, Integers, Residues, invert, load, muladd, spread, store, whole
+from sailir_core.arithmetic.lanes import LANES, Integers, Residues, invert, load, muladd, products, spread, store
 from sailir_core.errors import Unlucky
 
-LONG, PART = 16384, 8192  # unknowns: from which that repays, and in each of the parts
+MAX_SYSTEM = MAX_LENGTH // 2  # unknowns
+LONG, LEAF = 2048, 256  # unknowns: from which the tree repays, and in each of its leaves
 
 
-class LongSystem(NamedTuple):
-    nodes: Residues
-    values: Residues
-    prime: int
+def solve(nodes: Residues, values: Residues, edges: Integers, prime: int) -> None:
+    """Puts the unknowns in the place of the values, [right side, node], of a system between each two edges.
 
-
-def solve(
-    nodes: Residues, values: Residues, edges: Integers, found: Residues, prime: int, each: Callable[..., Any] = map
-) -> None:
-    """A system between each two edges. Raises Unlucky if two of its nodes are equal. `each` takes the long ones."""
-    long = [slice(edges[n], edges[n + 1]) for n in np.argsort(-np.diff(edges)) if edges[n + 1] - edges[n] >= LONG]
-    for own, unknowns in zip(long, each(solved, [LongSystem(nodes[x], values[x], prime) for x in long]), strict=True):
-        found[own] = unknowns
-    if not _solve_short(nodes, values, edges, LONG, found, float(prime)):
+    Raises Unlucky if two nodes of a system are equal.
+    """
+    long = (slice(edges[system], edges[system + 1]) for system in np.flatnonzero(np.diff(edges) >= LONG))
+    if not _solve_short(nodes, values, edges, LONG, float(prime)):
+        raise Unlucky
+    if not all(_solve_long(nodes[own], values[:, own], prime) for own in long):
         raise Unlucky
 
 
-def solved(system: LongSystem) -> Residues:
-    (nodes, values, prime), found = system, np.empty(len(system.nodes))
-    parts = [
-        slice(*ends)
-        for ends in pairwise(np.linspace(0, len(nodes), 1 + (1 << ((len(nodes) - 1) // PART).bit_length()), dtype=int))
-    ]
-    tree = [[nmod_poly(whole(_product(nodes[part], float(prime))[::-1], prime), prime) for part in parts]]
-    while len(tree[0]) > 1:
-        tree.insert(0, [a * b for a, b in zip(tree[0][::2], tree[0][1::2], strict=True)])
-    [product] = tree[0]
-    pairs = [((product * nmod_poly(whole(values[::-1], prime), prime)).right_shift(len(nodes)), product.derivative())]
-    for level in tree[1:]:
-        pairs = [(pairs[n // 2][0] % own, pairs[n // 2][1] % own) for n, own in enumerate(level)]
-    for part, pair in zip(parts, pairs, strict=True):
-        above, below = (np.array([*map(int, reversed(polynomial.coeffs()))], float) for polynomial in pair)
-        if not _quotients(above, below, nodes[part], found[part], float(prime)):
-            raise Unlucky
-    return found
+def _solve_long(nodes: Residues, values: Residues, prime: int) -> bool:
+    """Nodes of zero fill the tree, which leaves the quotients alone."""
+    count = len(nodes)
+    size = LEAF << ((count - 1) // LEAF).bit_length()
+    padded = np.pad(nodes, (0, size - count)).reshape(-1, LEAF)
+    tree = [_products(padded, float(prime))]
+    while len(level := tree[-1]) > 1:
+        wrapped = cyclic(level[::2], level[1::2], 2 * size // len(level), prime)
+        tree.append(np.column_stack([np.ones(len(wrapped)), wrapped[:, 1:], wrapped[:, 0] - 1]))
+    *below, (product,) = tree
+    inverse = reciprocal(product, size, prime)
+
+    def at_nodes(polynomial: Residues) -> Residues:
+        series = cyclic(polynomial, inverse, 2 * size, prime)[None, :size]
+        for level in reversed(below):  # Times one factor, a series is that of the other, past its polynomial part.
+            half = size // len(level)
+            others = level.reshape(-1, 2, half + 1)[:, ::-1]
+            series = cyclic(series[:, None], others, 2 * half, prime)[..., half:].reshape(-1, half)
+        remainders = cyclic(series, tree[0], 2 * LEAF, prime)[:, :LEAF].copy()
+        return _each_at(remainders, padded, float(prime)).ravel()[:count]
+
+    slopes = at_nodes(products(product[:count], np.arange(count, 0.0, -1), float(prime)))
+    if not len(weights := _weights(slopes, nodes, float(prime))):
+        return False
+    for side in values:
+        side[:] = products(at_nodes(cyclic(side, product, 2 * size, prime)[:count]), weights, float(prime))
+    return True
 
 
 @kernel
-def _solve_short(nodes: Residues, values: Residues, edges: Integers, limit: int, found: Residues, prime: float) -> bool:
+def _solve_short(nodes: Residues, values: Residues, edges: Integers, limit: int, prime: float) -> bool:
     """Those of fewer unknowns than the limit."""
     for system in range(len(edges) - 1):
         first, end = edges[system], edges[system + 1]
-        size = end - first
-        if size >= limit:
+        size, own = end - first, nodes[first:end]
+        if not 0 < size < limit:
             continue
-        product, above, below = _product(nodes[first:end], prime), np.zeros(size), np.empty(size)
+        product, derivative = _product(own, prime), np.empty(size)
         for place in range(size):
-            below[place], value, later = (
-                muladd(product[place], size - place, 0.0, prime),
-                values[first + place],
-                above[place:],
-            )
-            for power in range(size - place):
-                later[power] = muladd(product[power], value, later[power], prime)
-        if not _quotients(above, below, nodes[first:end], found[first:end], prime):
+            derivative[place] = muladd(product[place], size - place, 0.0, prime)
+        weights = _weights(_at(derivative, own, prime), own, prime)
+        if not len(weights):
             return False
+        for side in range(len(values)):
+            above = np.zeros(size)
+            for place in range(size):
+                value, later = values[side, first + place], above[place:]
+                for power in range(size - place):
+                    later[power] = muladd(product[power], value, later[power], prime)
+            for place, value in enumerate(_at(above, own, prime)):
+                values[side, first + place] = muladd(value, weights[place], 0.0, prime)
     return True
 
 
 @kernel
 def _product(nodes: Residues, prime: float) -> Residues:
-    """Of x - node, highest power first."""
+    """Of x - node."""
     product, before = np.zeros(len(nodes) + 1), np.empty(len(nodes))
     product[0], later = 1.0, product[1:]
     for count, node in enumerate(nodes):  # Two plain loops take vectors, where one that does both does not.
@@ -91,22 +96,60 @@ def _product(nodes: Residues, prime: float) -> Residues:
 
 
 @kernel
-def _quotients(above: Residues, below: Residues, nodes: Residues, found: Residues, prime: float) -> bool:
-    """One polynomial over x times another, at each node. Both have their highest power first. False at a pole."""
-    tops = np.empty((-(-len(nodes) // LANES), LANES))
-    bottoms = np.empty_like(tops)
-    for place in range(tops.size):
-        bottoms[place // LANES, place % LANES] = nodes[min(place, len(nodes) - 1)]
-    for row in range(len(tops)):
-        node, top, bottom = load(bottoms, row), spread(0.0), spread(0.0)
-        for power in range(max(len(above), len(below)), 0, -1):
-            top = muladd(top, node, above[-power] if power <= len(above) else 0.0, prime)
-            bottom = muladd(bottom, node, below[-power] if power <= len(below) else 0.0, prime)
-        store(tops, row, top)
-        store(bottoms, row, muladd(bottom, node, 0.0, prime))
-    if not invert(bottoms, prime):
-        return False
-    for place in range(len(nodes)):
-        row, lane = divmod(place, LANES)
-        found[place] = muladd(tops[row, lane], bottoms[row, lane], 0.0, prime)
-    return True
+def _products(nodes: Residues, prime: float) -> Residues:
+    """[leaf, power], from [leaf, node]."""
+    leaves = np.empty((len(nodes), nodes.shape[1] + 1))
+    for leaf in range(len(nodes)):
+        for place, number in enumerate(_product(nodes[leaf], prime)):
+            leaves[leaf, place] = number
+    return leaves
+
+
+@kernel
+def _at(polynomial: Residues, nodes: Residues, prime: float) -> Residues:
+    rows = _in_rows(nodes)
+    for row in range(len(rows)):
+        node, total = load(rows, row), spread(0.0)
+        for number in polynomial:
+            total = muladd(total, node, number, prime)
+        store(rows, row, total)
+    return rows.ravel()[: len(nodes)]
+
+
+@kernel
+def _each_at(polynomials: Residues, nodes: Residues, prime: float) -> Residues:
+    """[leaf, node], from [leaf, power] and [leaf, node]."""
+    values = np.empty_like(nodes)
+    for leaf in range(len(nodes)):
+        for place, value in enumerate(_at(polynomials[leaf], nodes[leaf], prime)):
+            values[leaf, place] = value
+    return values
+
+
+@kernel
+def _weights(slopes: Residues, nodes: Residues, prime: float) -> Residues:
+    """One over each slope times its node, or nothing if any is zero."""
+    rows = _in_rows(products(slopes, nodes, prime))
+    return rows.ravel()[: len(nodes) * invert(rows, prime)]
+
+
+@kernel
+def _in_rows(numbers: Residues) -> Residues:
+    """[row, lane], filled up with ones."""
+    rows = np.ones((-(-len(numbers) // LANES), LANES))
+    for place, number in enumerate(numbers):
+        rows[place // LANES, place % LANES] = number
+    return rows
+
+
+@kernel
+def geometric_points(ratios: Residues, count: int, prime: float) -> Residues:
+    """[point, variable], at which a polynomial has the values of a system whose nodes are its monomials at the ratios.
+
+    They begin with the first power, since a point at which all variables are one is often a pole.
+    """
+    powers = np.empty((count, len(ratios)))
+    for power in range(count):
+        for place, ratio in enumerate(ratios):
+            powers[power, place] = muladd(powers[power - 1, place], ratio, 0.0, prime) if power else ratio
+    return powers

@@ -1,10 +1,10 @@
-"""Zippel's interpolation of many polynomials in many variables, from about as many samples as the longest has terms.
+"""Zippel's search for the monomials of many polynomials, from about twice as many samples as the longest has.
 
 The variables are freed one at a time. A polynomial's monomials in the earlier ones are then known, so at each value of
 the new one its samples along a geometric progression make a Vandermonde system for their coefficients.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,11 +14,12 @@ from sailir_core.arithmetic.lanes import LANES, Integers, Residues, products
 from sailir_core.errors import InputError, Unlucky
 from sailir_core.reconstruct import vandermonde
 from sailir_core.reconstruct.grid import Exponents, from_newton, monomials_at, reciprocals
+from sailir_core.reconstruct.sampled_lines import SampledLines
 from sailir_core.reconstruct.sampling import LEAST_STAGE, Sampler
+from sailir_core.reconstruct.vandermonde import MAX_SYSTEM
 from sailir_core.tape.black_box import BlackBox
 
-MAX_SYSTEM = 5_000_000  # unknowns
-JOB_PRODUCTS = 1 << 22  # Threads share short systems in jobs of about this much work, a few milliseconds.
+JOB_PRODUCTS = 1 << 22  # Threads share the systems in jobs of at least this much work, a few milliseconds.
 
 
 class TooManyTerms(Exception):
@@ -33,50 +34,39 @@ class KnownTerms(NamedTuple):
     coefficients: Residues
 
 
-def order_of(degrees: Integers) -> list[int]:
-    """In which the variables are freed. The last never enlarges a system, so it is that of the highest degree."""
-    return [*map(int, np.argsort(degrees.max(axis=0), kind="stable"))]
-
-
 class Zippel:
     """`degrees` are by function and variable."""
 
     def __init__(self, box: BlackBox, degrees: Integers, totals: Integers, prime: int, sampler: Sampler) -> None:
         self.box, self.degrees, self.totals, self.prime, self.sampler = box, degrees, totals, prime, sampler
-        self.origin, self.ratios, self.check = (sampler.numbers(degrees.shape[1]).astype(float) for _ in range(3))
+        self.origin, self.ratios = (sampler.numbers(degrees.shape[1]).astype(float) for _ in range(2))
 
-    def polynomials(self, limits: Sequence[float] = ()) -> Iterator[tuple[Exponents, Residues]]:
-        """Each function's exponents and coefficients.
+    def search(self, order: list[int], limits: Sequence[float] = ()) -> tuple[list[Exponents], list[Residues]]:
+        """Each function's monomials and coefficients in these variables, with any other at its origin.
 
-        Before the first, raises TooManyTerms if some function has more than `limits[n]` once n variables are free.
+        Raises TooManyTerms if some function has more than `limits[n]` once n variables are free.
         """
-        functions, prime = np.arange(len(self.box)), float(self.prime)
-        terms = KnownTerms(functions, np.zeros(self.degrees.shape, np.int16), np.ones(len(functions)))
-        order = order_of(self.degrees)
+        functions = np.arange(len(self.box))
+        terms, counts = KnownTerms(functions, np.zeros(self.degrees.shape, np.int16), np.ones(len(functions))), [1]
         for stage, variable in enumerate(order):
-            if limits and np.bincount(terms.owners).max() > limits[stage]:
+            if limits and max(counts) > limits[stage]:
                 raise TooManyTerms
             terms = self._widened(terms, variable, order[:stage])
-        edges = np.searchsorted(terms.owners, range(len(functions) + 1))
-        values = products(terms.coefficients, monomials_at(terms.exponents, self.check, prime), prime)
-        expected = self._sample(functions, np.ones_like(functions), self.check[None])
-        for function, (first, end) in enumerate(pairwise(edges.tolist())):
-            self.sampler.report()
-            if (sum(map(int, values[first:end].tolist())) - int(expected[function])) % self.prime:
+            counts = np.bincount(terms.owners, minlength=len(functions)).tolist()
+            if not all(counts):
                 raise Unlucky
-            yield terms.exponents[first:end], terms.coefficients[first:end]
+            if max(counts) > MAX_SYSTEM:
+                raise InputError(f"a coefficient has more than {MAX_SYSTEM:,} terms; fix more of the symbols")
+        cuts = np.cumsum(counts)[:-1]
+        return np.split(terms.exponents, cuts), np.split(terms.coefficients, cuts)
 
     def _widened(self, terms: KnownTerms, variable: int, free: list[int]) -> KnownTerms:
         """In Newton's form a term is complete at its first zero, and later systems are smaller without it."""
         owners, prime = terms.owners, float(self.prime)
         room = np.minimum(self.degrees[owners, variable], self.totals[owners] - terms.exponents.sum(axis=1))
         nodes, firsts = monomials_at(terms.exponents, self.ratios, prime), np.searchsorted(owners, owners)
-        if (longest := np.bincount(owners).max()) > MAX_SYSTEM:
-            raise InputError(f"a coefficient has more than {MAX_SYSTEM:,} terms; fix more of the symbols")
-        points = np.tile(self.origin, (longest, 1))
-        steps = np.arange(1, longest + 1)[:, None]  # not from 0: a point at which all are one is often a pole
-        for freed in free:
-            points[:, freed] = monomials_at(steps, self.ratios[freed : freed + 1], prime)
+        points = vandermonde.geometric_points(self.ratios, np.bincount(owners).max(), prime)
+        np.copyto(points, self.origin, where=~np.isin(range(len(self.origin)), free))
         # Divided differences: of the samples by [order, term], and of the terms' coefficients by [block, order, lane].
         orders, active = room.max() + 1, np.arange(len(owners))
         samples, newton = np.zeros((orders, len(owners))), np.zeros((-(-len(owners) // LANES), orders, LANES))
@@ -90,8 +80,9 @@ class Zippel:
             for lower, inverse in enumerate(reciprocals(order, self.prime)[order:0:-1]):
                 values = products(values - samples[lower, places], np.full_like(values, inverse), prime)
             samples[order, places] = values
-            newton[active // LANES, order, active % LANES] = found = self._solve(nodes[active], values, starts)
-            active = active[found != 0]
+            self._solve(nodes[active], values, starts)
+            newton[active // LANES, order, active % LANES] = values
+            active = active[values != 0]
             points[:, variable] += 1
         for line in newton:
             from_newton(line, self.origin[variable], prime)
@@ -103,26 +94,21 @@ class Zippel:
 
     def _sample(self, functions: Integers, counts: Integers, points: Residues) -> Residues:
         """Each function's values at the first `counts` points, one function after another."""
-        if counts.max() <= LEAST_STAGE * LANES:  # Too few to repay a selection.
-            samples = self.sampler.sample(self.box, points[: counts.max()], self.prime)
-            table = np.hstack([samples.block(block) for block in range(len(samples.starts) - 1)]).T[functions]
-            return table[np.arange(counts.max()) < counts[:, None]]
-        longest = np.argsort(-counts, kind="stable")
-        needs = [np.arange(count) for count in counts[longest[::LANES]]]
-        samples = self.sampler.sample(self.box.select(functions[longest]), points[: counts.max()], self.prime, needs)
-        values, starts = np.empty(counts.sum()), np.cumsum(counts) - counts
-        for block, own in enumerate(np.split(longest, range(LANES, len(longest), LANES))):
-            rows, lanes = np.nonzero(needs[block][:, None] < counts[own])
-            values[starts[own][lanes] + rows] = samples.block(block)[rows, lanes]
+        box, values, starts = self.box, np.empty(counts.sum()), np.cumsum(counts) - counts
+        if counts.max() > LEAST_STAGE * LANES:  # enough to repay a selection
+            longest = np.argsort(-counts, kind="stable")
+            box, counts, starts = box.select(functions[longest]), counts[longest], starts[longest]
+        else:
+            counts, starts = (np.bincount(functions, each, len(box)).astype(np.int64) for each in (counts, starts))
+        lines = SampledLines(box, points, counts, np.ones_like(counts), self.prime, self.sampler)
+        for block, first in enumerate(range(0, len(box), LANES)):
+            lines.read(block, values, starts[first : first + LANES])
         return values
 
-    def _solve(self, nodes: Residues, values: Residues, starts: Integers) -> Residues:
+    def _solve(self, nodes: Residues, values: Residues, starts: Integers) -> None:
+        """In place, and the longest jobs first."""
         sizes = np.diff(edges := np.append(starts, len(nodes)))
-        # Long systems stay together, since one job hands all of its own to workers at once.
-        costs = np.cumsum(sizes**2 * (sizes < vandermonde.LONG)) // JOB_PRODUCTS + np.arange(len(sizes)) // LANES
+        costs = np.cumsum(sizes * sizes.clip(max=vandermonde.LONG)) // JOB_PRODUCTS + np.arange(len(sizes)) // LANES
         cuts = np.append(np.unique(costs, return_index=True)[1], len(sizes))
-
-        def solve(job: int, found: Residues) -> None:
-            vandermonde.solve(nodes, values, edges[cuts[job] : cuts[job + 1] + 1], found, self.prime, self.sampler.each)
-
-        return self.sampler.solve(solve, len(cuts) - 1, self.prime, values)
+        jobs = sorted((edges[first : end + 1] for first, end in pairwise(cuts)), key=lambda own: own[0] - own[-1])
+        self.sampler.map(lambda own: vandermonde.solve(nodes, values[None], own, self.prime), jobs)

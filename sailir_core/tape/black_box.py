@@ -232,7 +232,7 @@ def share(worker: Callable[[Iterator[T]], None], jobs: Iterable[T], threads: int
 
 def in_threads(work: Callable[[Any], T], items: Sequence[Any] | np.ndarray, threads: int) -> list[T]:
     """The outcome for each item."""
-    if threads == 1:
+    if threads == 1 or len(items) == 1:
         return [*map(work, items)]
     outcomes: dict[int, T] = {}
     share(lambda numbers: outcomes.update((n, work(items[n])) for n in numbers), range(len(items)), threads)

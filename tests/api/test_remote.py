@@ -13,10 +13,9 @@ import pytest
 from sailir_core import api
 from sailir_core.api import plain_data, remote
 from sailir_core.arithmetic.lanes import LANES, whole
-from sailir_core.arithmetic.rational import Field, Point
+from sailir_core.arithmetic.rational import Field
 from sailir_core.errors import Unlucky
-from sailir_core.reconstruct import interpolation, sample_pieces, vandermonde
-from sailir_core.reconstruct.functions import rational_functions
+from sailir_core.reconstruct import sample_pieces
 from sailir_core.reconstruct.sampling import Sampler
 from sailir_core.tape.black_box import Quotients
 
@@ -139,17 +138,6 @@ def test_a_shared_run_resumes_with_or_without_workers(eager, monkeypatch, tmp_pa
             done_at_first(Far(1, stop=5))
         assert done_at_first(again) == 4 * 5
     assert len(again.questions) == 8
-
-
-def test_the_long_systems_of_the_sparse_method_are_pieces(monkeypatch):
-    monkeypatch.setattr(vandermonde, "LONG", 4)
-    monkeypatch.setattr(interpolation, "MAX_GRID", 0)
-    field, far = Field(["x", "y"]), Far()
-    functions, witness = [(X + 2 * Y + n) ** (3 + n) for n in range(1, 4)], Point.generic(field.symbols, 2**31 - 1)
-    with Sampler("systems", 0, 1, lambda *_: None, far) as sampler:
-        expected = [function.at(witness) for function in functions]
-        assert rational_functions(Quotients(functions), "xy", field, {}, witness, expected, sampler) == functions
-    assert any(b"LongSystem" in question for question in far.questions)
 
 
 def test_a_small_request_stays_here():

@@ -12,7 +12,7 @@ from sailir_core.arithmetic.rational import Field, Point, prime_below
 from sailir_core.arithmetic.series import Series
 from sailir_core.errors import InputError
 from sailir_core.reconstruct import functions as reconstruction
-from sailir_core.reconstruct import interpolation, zippel
+from sailir_core.reconstruct import interpolation, support, vandermonde, zippel
 from sailir_core.reconstruct.functions import rational_functions
 from sailir_core.reconstruct.sampling import Sampler
 from sailir_core.tape.black_box import Quotients, Unlucky
@@ -131,11 +131,45 @@ def test_threads_share_a_long_block(monkeypatch):
     assert rebuilt(functions, threads=3) == functions
 
 
-def test_a_degree_taken_too_low_is_noticed():
-    field = Field(["x", "y"])
+@pytest.mark.parametrize("has_all_powers", [False, True])
+@pytest.mark.parametrize("most", [0, 100], ids=["sparse", "grid"])
+def test_a_degree_taken_too_low_is_noticed(monkeypatch, most, has_all_powers):
+    monkeypatch.setattr(interpolation, "MAX_GRID", most)
+    field, subsets = Field(["x", "y"]), np.array([[1, 0], [0, 1], [1, 1]])
     box = Quotients([field.symbol("x") ** 3 + field.symbol("y")])
     with Sampler("low", 0, 1, lambda *_: None) as sampler, pytest.raises(Unlucky):
-        next(zippel.Zippel(box, np.array([[2, 1]]), np.array([3]), sampler.fresh_prime(), sampler).polynomials())
+        method = interpolation.Interpolation(box, subsets, np.array([[2, 1, 3]]), has_all_powers, sampler)
+        next(method.modulo(sampler.fresh_prime()))
+
+
+@pytest.mark.parametrize("dimensions", [{}, {"a": 1, "b": 1, "c": 1}], ids=["a is like d", "a is an invariant"])
+def test_further_primes_take_one_sample_for_each_term(monkeypatch, dimensions):
+    """The function that is left has its degrees in another order than all of them had."""
+    monkeypatch.setattr(interpolation, "MAX_GRID", 0)
+    rng, field, taken = random.Random(0), Field(["a", "b", "c"]), []
+    a, b, c = map(field.symbol, "abc")
+    monomials = {a**n * b**k * c ** (k * k % 7 + j) for n in range(4) for k in range(16) for j in (0, 7, 14, 21)}
+    functions = [(b + 1) ** 40 + c, sum(rng.randrange(1, 2**120) * monomial for monomial in sorted(monomials, key=str))]
+    modulo = interpolation.Interpolation.modulo
+    monkeypatch.setattr(
+        interpolation.Interpolation, "modulo", lambda own, p: taken.append(own.sampler.done) or modulo(own, p)
+    )
+    assert rebuilt(functions, dimensions, threads=2) == functions
+    assert len(taken) == 3 and taken[2] - taken[1] == len(monomials) + 32  # and a batch for the check
+
+
+def test_long_systems_give_the_same_as_short_ones(monkeypatch):
+    monkeypatch.setattr(interpolation, "MAX_GRID", 0)
+    monkeypatch.setattr(vandermonde, "LONG", 8)
+    monkeypatch.setattr(vandermonde, "LEAF", 16)
+    monkeypatch.setattr(support, "TERMS_AT_ONCE", 1)
+    assert rebuilt(functions := many_variables(), threads=2) == functions
+
+
+def test_high_powers_of_two_come_back_though_the_primes_are_one_modulo_them():
+    field = Field(["d", "s"])
+    functions = [(field.symbol("d") + 3 * field.symbol("s") + 1) / 2**power for power in range(10, 45)]
+    assert rebuilt(functions) == functions
 
 
 def test_too_many_terms_are_refused(monkeypatch):
@@ -161,7 +195,7 @@ def test_the_sparse_method_gives_way_to_a_grid_if_the_terms_are_many(monkeypatch
     monkeypatch.setattr(interpolation, "GRID_RISK", 3)
     field, stopped, original = Field(["d", "a", "b", "c"]), [], zippel.TooManyTerms.__init__
     monkeypatch.setattr(zippel.TooManyTerms, "__init__", lambda self: stopped.append(original(self)))
-    functions = [(1 + sum(map(field.symbol, field.symbols))) ** 19 + 1]
+    functions = [(1 + field.symbol("d")) * (1 + sum(map(field.symbol, "abc"))) ** 30 + 1]
     assert rebuilt(functions) == functions
     assert len(stopped) == 1
 

@@ -7,8 +7,10 @@ from math import lcm, prod
 
 import numpy as np
 import pytest
+from flint import nmod_poly
 from numba import njit
 
+from sailir_core.arithmetic.convolution import cyclic, reciprocal, transform_primes
 from sailir_core.arithmetic.lanes import LANES, PRIME_LIMIT, invert, load, muladd, store, whole
 from sailir_core.arithmetic.rational import Field, prime_below, residue
 from sailir_core.errors import Unlucky
@@ -71,24 +73,42 @@ def test_interpolation_on_a_set_bounded_in_every_subset(seed):
     assert whole(values, prime) == coefficients.tolist()
 
 
-@pytest.mark.parametrize("long", [vandermonde.LONG, 20])
+@pytest.mark.parametrize("long", [vandermonde.LONG, 2])
 @pytest.mark.parametrize("sizes", [[1], [2, LANES, 1], [LANES + 1, 100]])
 def test_vandermonde_systems_are_solved_unless_two_nodes_are_equal(sizes, long, monkeypatch):
     monkeypatch.setattr(vandermonde, "LONG", long)
-    monkeypatch.setattr(vandermonde, "PART", 9)
-    rng, prime, edges = random.Random(0), PRIMES[3], np.cumsum([0, *sizes])
-    nodes, unknowns = ([rng.randrange(1, prime) for _ in range(edges[-1])] for _ in range(2))
-    values = [
-        sum(unknowns[term] * pow(nodes[term], power + 1, prime) for term in range(first, end)) % prime
-        for first, end in pairwise(edges)
-        for power in range(end - first)
-    ]
-    found, values = np.empty(len(nodes)), np.array(values, float)
-    vandermonde.solve(np.array(nodes, float), values, edges, found, prime)
-    assert whole(found, prime) == unknowns
+    monkeypatch.setattr(vandermonde, "LEAF", 16)
+    rng, prime, edges = random.Random(0), next(transform_primes(0)), np.cumsum([0, *sizes])
+    nodes, *unknowns = ([rng.randrange(1, prime) for _ in range(edges[-1])] for _ in range(3))
+    values = np.array(
+        [
+            [
+                sum(side[term] * pow(nodes[term], power + 1, prime) for term in range(first, end)) % prime
+                for first, end in pairwise(edges)
+                for power in range(end - first)
+            ]
+            for side in unknowns
+        ],
+        float,
+    )
+    vandermonde.solve(np.array(nodes, float), values, edges, prime)
+    assert whole(values, prime) == unknowns
     if sizes != [1]:
         with pytest.raises(Unlucky):
-            vandermonde.solve(np.array([*nodes[:-2], nodes[0], nodes[-3]], float), values, edges[[0, -1]], found, prime)
+            vandermonde.solve(np.array([*nodes[:-2], nodes[0], nodes[-3]], float), values, edges[[0, -1]], prime)
+
+
+@pytest.mark.parametrize("length", [LANES, 2 * LANES, 4096])
+@pytest.mark.parametrize("skipped", [0, 2**24])
+def test_cyclic_products_and_reciprocals_are_those_of_flint(length, skipped):
+    rng, prime = np.random.default_rng(length), next(transform_primes(skipped))
+    many, one = rng.integers(1 - prime, prime, (3, length)), rng.integers(1 - prime, prime, length - 5)
+    many[0], one[0] = prime - 1, 1
+    factor, modulus = nmod_poly(one.tolist(), prime), nmod_poly([-1, *[0] * (length - 1), 1], prime)
+    found = whole(cyclic(many.astype(float), one.astype(float), length, prime), prime)
+    assert [nmod_poly(row, prime) for row in found] == [nmod_poly(x, prime) * factor % modulus for x in many.tolist()]
+    inverse = whole(reciprocal(one.astype(float), length, prime), prime)
+    assert nmod_poly(inverse, prime) == factor.inverse_series_trunc(length)
 
 
 def test_fractions_are_lifted_only_with_enough_primes():
