@@ -13,12 +13,13 @@ from sailir_core.arithmetic.lanes import LANES, Integers, Residues
 from sailir_core.errors import Unlucky
 from sailir_core.reconstruct import grid
 from sailir_core.reconstruct.sampling import Sampler
-from sailir_core.reconstruct.support import Section, Support, on_support
+from sailir_core.reconstruct.support import Section, Support, on_support, without_first
 from sailir_core.reconstruct.zippel import TooManyTerms, Zippel
 from sailir_core.tape.black_box import BlackBox
 
 GRID_RISK = 64  # Zippel's method may take one part in this many of a grid's samples to show that the terms are few.
 MAX_GRID = 4_000_000  # monomials, of which each takes 256 bytes while a block is interpolated
+STEPS_PER_TERM = 3000  # of a tape, which take as long as a term takes more in a Vandermonde system than on a grid
 ROWS_AT_ONCE = 100_000  # that a thread interpolates before their numbers are rebuilt
 
 
@@ -26,8 +27,8 @@ class Interpolation:
     """A grid takes a sample for every monomial that any function's degrees allow, and little other work.
 
     Zippel's method takes about two for each monomial of the longest function, but at least a batch for each power of
-    each variable, and more other work. Further primes then take one for each. If the first variable `has_all_powers`,
-    as d has with nearly every monomial in the invariants, the search leaves it out.
+    each variable, and more other work. After either, further primes can do with one sample for each. If the first
+    variable `has_all_powers`, as d has with nearly every monomial in the invariants, the search leaves it out.
     """
 
     def __init__(
@@ -39,11 +40,17 @@ class Interpolation:
         least = LANES * (bounds[:, : subsets.shape[1]].max(axis=0).sum() + 1)
         self._searches = self.samples > min(GRID_RISK * least, MAX_GRID) and subsets.shape[1] > has_all_powers
 
-    def keep(self, functions: Integers) -> None:
-        """Further primes are only for these."""
+    def keep(self, functions: Integers, exponents: list[grid.Exponents]) -> None:
+        """Further primes are only for these functions, which had those exponents."""
         self.box, self.bounds = self.box.select(functions), self.bounds[functions]
-        self._support = self._support and self._support.select(functions)
-        self.samples = self._support.samples if self._support else _grid_size(self.subsets, self.bounds.max(axis=0))
+        self.samples, sizes = _grid_size(self.subsets, self.bounds.max(axis=0)), [*map(len, exponents)]
+        most = self.samples - STEPS_PER_TERM * sum(sizes) / self.sampler.steps
+        if self._support:
+            self._support = self._support.select(functions)
+        elif max(sizes) < most:
+            found = Support(self.sampler.map(without_first, exponents) if self._left_out else exponents, self._heights)
+            self._support = found if found.samples < most else None
+        self.samples = self._support.samples if self._support else self.samples
 
     def modulo(self, prime: int) -> Iterator[tuple[grid.Exponents, Residues]]:
         """Each function's exponents and coefficients, in the same order for every prime."""
@@ -54,6 +61,10 @@ class Interpolation:
             return on_support(self.box, self._support, prime, self.sampler, known)
         return _on_grid(self.box, self.subsets, self.bounds, prime, self.sampler)
 
+    @property
+    def _heights(self) -> Integers:
+        return 1 + self.bounds[:, self._left_out].sum(axis=1, dtype=np.int64)
+
     def _search(self, prime: int) -> Section:
         variables, began = self.subsets.shape[1], self.sampler.done
         degrees, totals = self.bounds[:, :variables], self.bounds[:, variables]
@@ -61,8 +72,7 @@ class Interpolation:
         order = [v for v in np.argsort(degrees.max(axis=0), kind="stable").tolist() if v not in self._left_out]
         zippel = Zippel(self.box, degrees, totals, prime, self.sampler)
         monomials, coefficients = zippel.search(order, self._limits(order) if self.samples <= MAX_GRID else ())
-        heights = 1 + degrees[:, self._left_out].sum(axis=1)
-        self._support = Support(monomials, heights)
+        self._support = Support(monomials, self._heights)
         self.sampler.total += self.sampler.total and self.sampler.done - began + self._support.samples - self.samples
         self.samples = self._support.samples
         return Section(zippel.origin[0], coefficients)

@@ -75,7 +75,8 @@ def polynomials(
         lift = Lifter(primes) if len(primes) == next_try else None
         next_try += min(1 + len(primes) // 16, (1 << len(primes).bit_length()) - len(primes)) if lift else 0
         if wasted >= LEAST_STAGE:
-            interpolation.keep(np.flatnonzero([function in images for function in waiting.tolist()]))
+            kept = np.flatnonzero([function in images for function in waiting.tolist()])
+            interpolation.keep(kept, [monomials[function] for function in images])
             waiting, wasted = np.array(list(images)), 0.0
             machine.return_memory()
         if bits is not None:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from hashlib import sha256
 from itertools import count, groupby, pairwise, starmap, takewhile
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -40,12 +41,14 @@ class Sampler:
         report: Callable[[str, int, int], None],
         workers: Workers | None = None,
         has_runs: bool = True,
+        steps: float = inf,
     ) -> None:
         """`report` takes the stage, done and total. It is called often, and raises to cancel.
 
-        `has_runs` says that a batch is cheaper if only its first variable differs from the last one's.
+        `has_runs` says that a batch is cheaper if only its first variable differs from the last one's. `steps` are
+        about those of the tape for one sample.
         """
-        self.has_runs = has_runs
+        self.has_runs, self.steps = has_runs, steps
         self.threads, self._report, self._random = threads, report, random.Random(f"{seed} {name}")
         self._prefix = work_folder("samples") / f"v{FORMAT_VERSION}-{_digest(f'{seed} {name}'.encode())}"
         self._requests, self._workers, self._pace = count(), workers, Pace()

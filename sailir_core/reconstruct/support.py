@@ -41,6 +41,13 @@ class Section(NamedTuple):
     coefficients: list[Residues]
 
 
+def without_first(exponents: grid.Exponents) -> grid.Exponents:
+    """The distinct monomials in the other variables, in the order of a grid."""
+    monomials = exponents[np.unique(grid.sorting_keys(exponents.T[1:]), return_index=True)[1]]
+    monomials[:, 0] = 0
+    return monomials
+
+
 def on_support(
     box: BlackBox, support: Support, prime: int, sampler: Sampler, known: Section | None = None
 ) -> Iterator[tuple[grid.Exponents, Residues]]:

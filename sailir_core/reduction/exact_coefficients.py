@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from math import inf
 from typing import Any, cast
 
 from sailir_core.arithmetic.factored import Factored
@@ -122,8 +123,8 @@ def _along(
         functions, order = [], expand[1] if expand and [expand[0]] == names[:1] else None
         if len(box):
             session, name = problem.session, f"{fingerprint} {dict(dimensions)}"
-            has_runs = isinstance(box.outer, CircuitBox)
-            with Sampler(name, seed, session.threads, session.monitor.report, session.workers, has_runs) as sampler:
+            cost = (True, len(box.outer.rows)) if isinstance(box.outer, CircuitBox) else (False, inf)
+            with Sampler(name, seed, session.threads, session.monitor.report, session.workers, *cost) as sampler:
                 functions = rational_functions(box, names, field, dimensions, witness, expected, sampler, order)
         return [None if own is None else {master: functions[n] for master, n in own.items()} for own in terms]
 

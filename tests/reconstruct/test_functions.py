@@ -143,9 +143,10 @@ def test_a_degree_taken_too_low_is_noticed(monkeypatch, most, has_all_powers):
 
 
 @pytest.mark.parametrize("dimensions", [{}, {"a": 1, "b": 1, "c": 1}], ids=["a is like d", "a is an invariant"])
-def test_further_primes_take_one_sample_for_each_term(monkeypatch, dimensions):
+@pytest.mark.parametrize("most", [0, 10**6], ids=["after a search", "after a grid"])
+def test_further_primes_take_one_sample_for_each_term(monkeypatch, most, dimensions):
     """The function that is left has its degrees in another order than all of them had."""
-    monkeypatch.setattr(interpolation, "MAX_GRID", 0)
+    monkeypatch.setattr(interpolation, "MAX_GRID", most)
     rng, field, taken = random.Random(0), Field(["a", "b", "c"]), []
     a, b, c = map(field.symbol, "abc")
     monomials = {a**n * b**k * c ** (k * k % 7 + j) for n in range(4) for k in range(16) for j in (0, 7, 14, 21)}
