@@ -1,7 +1,6 @@
 """Polynomials modulo one prime: their degrees from slices, and then their terms, on a grid or by Zippel's method."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import accumulate, combinations, pairwise
 from math import inf, prod
 from operator import mul
@@ -14,7 +13,7 @@ from sailir_core.errors import Unlucky
 from sailir_core.reconstruct import grid
 from sailir_core.reconstruct.sampling import Sampler
 from sailir_core.reconstruct.support import Section, Support, on_support, without_first
-from sailir_core.reconstruct.zippel import TooManyTerms, Zippel
+from sailir_core.reconstruct.zippel import Zippel
 from sailir_core.tape.black_box import BlackBox
 
 GRID_RISK = 64  # Zippel's method may take one part in this many of a grid's samples to show that the terms are few.
@@ -52,28 +51,43 @@ class Interpolation:
             self._support = found if found.samples < most else None
         self.samples = self._support.samples if self._support else self.samples
 
-    def modulo(self, prime: int) -> Iterator[tuple[grid.Exponents, Residues]]:
-        """Each function's exponents and coefficients, in the same order for every prime."""
-        known, searches, self._searches = None, self._searches, False
-        with suppress(TooManyTerms):
-            known = self._search(prime) if searches else None
+    def modulo(self, prime: int, primes: int = 0) -> Iterator[tuple[grid.Exponents, Residues]]:
+        """Each function's exponents and coefficients, in the same order for every prime.
+
+        The sampler is told how much is left to do, if that many `primes` are expected, with this one.
+        """
+        known = self._search(prime, primes) if self._searches else None
+        self._searches = False
+        self._expect(primes * self.samples)
         if self._support:
             return on_support(self.box, self._support, prime, self.sampler, known)
         return _on_grid(self.box, self.subsets, self.bounds, prime, self.sampler)
+
+    def _expect(self, samples: float) -> None:
+        if samples:
+            self.sampler.total = self.sampler.done + int(samples)
 
     @property
     def _heights(self) -> Integers:
         return 1 + self.bounds[:, self._left_out].sum(axis=1, dtype=np.int64)
 
-    def _search(self, prime: int) -> Section:
-        variables, began = self.subsets.shape[1], self.sampler.done
+    def _search(self, prime: int, primes: int) -> Section | None:
+        variables, fits = self.subsets.shape[1], self.samples <= MAX_GRID
         degrees, totals = self.bounds[:, :variables], self.bounds[:, variables]
         # The last variable never enlarges a system, so it is that of the highest degree.
         order = [v for v in np.argsort(degrees.max(axis=0), kind="stable").tolist() if v not in self._left_out]
-        zippel = Zippel(self.box, degrees, totals, prime, self.sampler)
-        monomials, coefficients = zippel.search(order, self._limits(order) if self.samples <= MAX_GRID else ())
+        zippel, limits = Zippel(self.box, degrees, totals, prime, self.sampler), self._limits(order) if fits else []
+        self._expect(primes * self.samples)
+        for stage, variable in enumerate(order):
+            if fits and zippel.counts.max() > limits[stage]:
+                return None
+            before = int(zippel.counts.max())
+            zippel.free(variable)
+            if primes and stage and not fits:  # Each further variable multiplies the terms about as this one did.
+                terms = zippel.counts.max() * (zippel.counts.max() / before) ** (len(order) - 1 - stage)
+                self._expect(terms * (2 + primes * self._heights.max()))
+        monomials, coefficients = zippel.polynomials()
         self._support = Support(monomials, self._heights)
-        self.sampler.total += self.sampler.total and self.sampler.done - began + self._support.samples - self.samples
         self.samples = self._support.samples
         return Section(zippel.origin[0], coefficients)
 

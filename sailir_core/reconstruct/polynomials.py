@@ -79,12 +79,10 @@ def polynomials(
             interpolation.keep(kept, [monomials[function] for function in images])
             waiting, wasted = np.array(list(images)), 0.0
             machine.return_memory()
-        if bits is not None:
-            sampler.total = (
-                sampler.done + max(int(guesses[list(images)].max()) + 2 - len(primes), 1) * interpolation.samples
-            )
+        guess = int(guesses[list(images)].max())
+        expected = 0 if bits is None else _primes_left(guess, len(primes), totals, len(found))
         long, terms = list[tuple[int, Exponents, Residues]](), 0
-        for function, (exponents, image) in zip(waiting.tolist(), interpolation.modulo(prime), strict=True):
+        for function, (exponents, image) in zip(waiting.tolist(), interpolation.modulo(prime, expected), strict=True):
             if function in found:
                 continue
             if len(image) * len(primes) < THREAD_RESIDUES:
@@ -101,6 +99,14 @@ def polynomials(
             sampler.map(centre, [*reversed(images)])
         wasted += (1 - len(images) / len(waiting)) * (interpolation.samples / LANES + 1)
     return [found[function] for function in range(len(box))]
+
+
+def _primes_left(guess: int, taken: int, totals: Integers, found: int) -> int:
+    """With the one just taken. Past the guess, numbers grow with the degree as in the functions that were found."""
+    if taken > guess + 1:
+        reached = int(np.sort(totals)[found - 1]) if found else 0
+        guess = min(taken * int(totals.max()) // max(reached, 1), 2 * taken) - 2
+    return max(guess + 2 - taken, 1)
 
 
 def _monic(image: Residues, prime: int) -> Residues:

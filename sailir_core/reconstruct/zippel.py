@@ -4,7 +4,6 @@ The variables are freed one at a time. A polynomial's monomials in the earlier o
 the new one its samples along a geometric progression make a Vandermonde system for their coefficients.
 """
 
-from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -22,10 +21,6 @@ from sailir_core.tape.black_box import BlackBox
 JOB_PRODUCTS = 1 << 22  # Threads share the systems in jobs of at least this much work, a few milliseconds.
 
 
-class TooManyTerms(Exception):
-    pass
-
-
 class KnownTerms(NamedTuple):
     """Those of all the functions, in the order of the functions."""
 
@@ -35,38 +30,35 @@ class KnownTerms(NamedTuple):
 
 
 class Zippel:
-    """`degrees` are by function and variable."""
+    """`degrees` are by function and variable. The variables that are not yet free stand at the `origin`."""
 
     def __init__(self, box: BlackBox, degrees: Integers, totals: Integers, prime: int, sampler: Sampler) -> None:
         self.box, self.degrees, self.totals, self.prime, self.sampler = box, degrees, totals, prime, sampler
         self.origin, self.ratios = (sampler.numbers(degrees.shape[1]).astype(float) for _ in range(2))
+        self._terms = KnownTerms(np.arange(len(box)), np.zeros(degrees.shape, np.int16), np.ones(len(box)))
+        self.counts, self._free = np.ones(len(box), np.int64), list[int]()  # terms by function
 
-    def search(self, order: list[int], limits: Sequence[float] = ()) -> tuple[list[Exponents], list[Residues]]:
-        """Each function's monomials and coefficients in these variables, with any other at its origin.
+    def free(self, variable: int) -> None:
+        self._terms = self._widened(self._terms, variable)
+        self._free.append(variable)
+        self.counts = np.bincount(self._terms.owners, minlength=len(self.box))
+        if not self.counts.all():
+            raise Unlucky
+        if self.counts.max() > MAX_SYSTEM:
+            raise InputError(f"a coefficient has more than {MAX_SYSTEM:,} terms; fix more of the symbols")
 
-        Raises TooManyTerms if some function has more than `limits[n]` once n variables are free.
-        """
-        functions = np.arange(len(self.box))
-        terms, counts = KnownTerms(functions, np.zeros(self.degrees.shape, np.int16), np.ones(len(functions))), [1]
-        for stage, variable in enumerate(order):
-            if limits and max(counts) > limits[stage]:
-                raise TooManyTerms
-            terms = self._widened(terms, variable, order[:stage])
-            counts = np.bincount(terms.owners, minlength=len(functions)).tolist()
-            if not all(counts):
-                raise Unlucky
-            if max(counts) > MAX_SYSTEM:
-                raise InputError(f"a coefficient has more than {MAX_SYSTEM:,} terms; fix more of the symbols")
-        cuts = np.cumsum(counts)[:-1]
-        return np.split(terms.exponents, cuts), np.split(terms.coefficients, cuts)
+    def polynomials(self) -> tuple[list[Exponents], list[Residues]]:
+        """Each function's monomials and coefficients in the free variables."""
+        cuts = np.cumsum(self.counts)[:-1]
+        return np.split(self._terms.exponents, cuts), np.split(self._terms.coefficients, cuts)
 
-    def _widened(self, terms: KnownTerms, variable: int, free: list[int]) -> KnownTerms:
+    def _widened(self, terms: KnownTerms, variable: int) -> KnownTerms:
         """In Newton's form a term is complete at its first zero, and later systems are smaller without it."""
         owners, prime = terms.owners, float(self.prime)
         room = np.minimum(self.degrees[owners, variable], self.totals[owners] - terms.exponents.sum(axis=1))
         nodes, firsts = monomials_at(terms.exponents, self.ratios, prime), np.searchsorted(owners, owners)
-        points = vandermonde.geometric_points(self.ratios, np.bincount(owners).max(), prime)
-        np.copyto(points, self.origin, where=~np.isin(range(len(self.origin)), free))
+        points = vandermonde.geometric_points(self.ratios, self.counts.max(), prime)
+        np.copyto(points, self.origin, where=~np.isin(range(len(self.origin)), self._free))
         # Divided differences: of the samples by [order, term], and of the terms' coefficients by [block, order, lane].
         orders, active = room.max() + 1, np.arange(len(owners))
         samples, newton = np.zeros((orders, len(owners))), np.zeros((-(-len(owners) // LANES), orders, LANES))

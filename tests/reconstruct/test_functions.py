@@ -118,7 +118,7 @@ def test_numbers_that_are_short_around_three_or_four_take_no_further_prime(centr
         for size in (2, 3)
     ]
     modulo = interpolation.Interpolation.modulo
-    monkeypatch.setattr(interpolation.Interpolation, "modulo", lambda own, p: used.append(p) or modulo(own, p))
+    monkeypatch.setattr(interpolation.Interpolation, "modulo", lambda own, *p: used.append(p) or modulo(own, *p))
     assert rebuilt(functions, threads=2) == functions
     assert len(used) == primes
 
@@ -153,7 +153,7 @@ def test_further_primes_take_one_sample_for_each_term(monkeypatch, most, dimensi
     functions = [(b + 1) ** 40 + c, sum(rng.randrange(1, 2**120) * monomial for monomial in sorted(monomials, key=str))]
     modulo = interpolation.Interpolation.modulo
     monkeypatch.setattr(
-        interpolation.Interpolation, "modulo", lambda own, p: taken.append(own.sampler.done) or modulo(own, p)
+        interpolation.Interpolation, "modulo", lambda own, *p: taken.append(own.sampler.done) or modulo(own, *p)
     )
     assert rebuilt(functions, dimensions, threads=2) == functions
     assert len(taken) == 3 and taken[2] - taken[1] == len(monomials) + 32  # and a batch for the check
@@ -194,11 +194,11 @@ def test_poles_of_one_shape_with_long_numbers_come_back():
 
 def test_the_sparse_method_gives_way_to_a_grid_if_the_terms_are_many(monkeypatch):
     monkeypatch.setattr(interpolation, "GRID_RISK", 3)
-    field, stopped, original = Field(["d", "a", "b", "c"]), [], zippel.TooManyTerms.__init__
-    monkeypatch.setattr(zippel.TooManyTerms, "__init__", lambda self: stopped.append(original(self)))
+    field, freed, free = Field(["d", "a", "b", "c"]), [], zippel.Zippel.free
+    monkeypatch.setattr(zippel.Zippel, "free", lambda own, variable: freed.append(variable) or free(own, variable))
     functions = [(1 + field.symbol("d")) * (1 + sum(map(field.symbol, "abc"))) ** 30 + 1]
     assert rebuilt(functions) == functions
-    assert len(stopped) == 1
+    assert freed == [1, 2]
 
 
 def test_a_box_without_runs_fills_every_lane(monkeypatch):
@@ -249,3 +249,15 @@ def test_progress_is_one_figure_that_never_starts_again():
     counts, estimates = [done for done, _ in seen], [total for _, total in seen if total]
     assert counts == sorted(counts)
     assert counts[-1] / 2 < estimates[0] < 2 * counts[-1] == 2 * estimates[-1]
+
+
+def test_the_total_stays_ahead_when_the_numbers_are_longer_than_guessed():
+    field, seen = Field(["d", "s"]), []
+    d, s = map(field.symbol, field.symbols)
+    functions = [(3**60 * s + d + 1) ** power + 1 for power in range(1, 13)]  # No denominator tells of these numbers.
+    witness = Point.generic(field.symbols, prime_below(2**49))
+    with Sampler("longer", 1, 1, lambda _, done, total: seen.append((done, total))) as sampler:
+        expected = [function.at(witness) for function in functions]
+        rational_functions(Quotients(functions), field.symbols, field, {}, witness, expected, sampler)
+    last = seen[-1][0]
+    assert all(last / 1.5 < total < 1.5 * last for done, total in seen if 0.5 * last < done)
