@@ -1,5 +1,6 @@
 """What `--scheduler` does."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,6 +15,8 @@ def on_cluster(request: api.Request, address: str | None) -> Iterator[api.Reques
         yield request
         return
     with api.dask_workers(address) as workers:
+        # Dask would log tracebacks for a lost scheduler, which our own error explains.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         if not workers.threads():
             note("the cluster has no worker yet; the run starts, and its samples will wait for one")
         yield replace(request, options=replace(request.options, executor=workers))

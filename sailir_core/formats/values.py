@@ -38,7 +38,8 @@ def parse_point(text: str, topology: Topology) -> Given:
         raise InputError(f"unknown symbol {quoted(unknown[0])} (the symbols are {', '.join(known)})")
     sets_d = EPS in texts and EPS not in known
     if sets_d and "d" in texts:
-        raise InputError(f"give a value for d or for {EPS}, but not for both")
+        advice = f"A value of {EPS} means d=4-2*{EPS}; for another dimension, write as in d=3-2*ep,ep=1/3"
+        raise InputError(f"give a value for d or for {EPS}, but not for both. {advice}")
     reader = _ValueReader(kinematics.field, texts)
     values = {name: reader.symbol(name) for name in texts}
     if sets_d:

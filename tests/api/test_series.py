@@ -113,6 +113,7 @@ def test_the_papers_method_confirms_a_result_along_an_expression(topology):
         ("d=s", {}, "the value of d cannot hold s"),
         ("s=k", {}, "the name k is already in use"),
         ("d=4,eps=0", {}, "not for both"),
+        ("d=3-2*eps,eps=1/3", {}, "write as in d=3-2.ep,ep=1/3"),
         ("s=__import__('os')", {}, "has no meaning"),
         ("d=5", {"expand": 0}, "there is no eps to expand in"),
         ("", {"expand": 101}, "from -100 to 100"),

@@ -1,5 +1,6 @@
 """`--scheduler`, with a real Dask scheduler and workers on loopback."""
 
+import logging
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -90,7 +91,7 @@ def test_a_worker_of_another_version_is_named(sailir, cluster, tmp_path):
     assert run.status == 2 and f"the worker {address} has another version of SAILIR" in run.err
 
 
-def test_losing_the_scheduler_is_an_error_that_keeps_the_samples(sailir, tmp_path, monkeypatch):
+def test_losing_the_scheduler_is_an_error_that_keeps_the_samples(sailir, tmp_path, monkeypatch, caplog):
     def ask(self, question, original=dask_cluster.DaskWorkers.ask):
         answer = original(self, question)
         empty.scheduler.kill()
@@ -98,11 +99,12 @@ def test_losing_the_scheduler_is_an_error_that_keeps_the_samples(sailir, tmp_pat
 
     monkeypatch.setenv("SAILIR_HOME", str(tmp_path))
     monkeypatch.setattr(dask_cluster.DaskWorkers, "ask", ask)
+    monkeypatch.setattr(logging.getLogger("distributed.client"), "handlers", [caplog.handler])
     with Cluster(tmp_path) as empty:
         monkeypatch.setattr(dask_cluster, "CONNECT_SECONDS", 2)
         run = sailir("reduce", "box", "box[2,1,1,1]", "--scheduler", empty.address)
     assert run.status == 2 and "has no worker yet" in run.err and f"{empty.address} was lost" in run.err
-    assert list((tmp_path / "samples").iterdir())
+    assert list((tmp_path / "samples").iterdir()) and "Traceback" not in caplog.text
 
 
 def test_what_is_no_scheduler_is_refused(sailir, tmp_path, monkeypatch):

@@ -24,7 +24,9 @@ def amplitudes(request: UserRequest) -> JsonResponse:
     if stored := "topology" in data:
         data = {"use_families": True} | data | {"topology": stored_topology(request, data["topology"]).pk}
     if extra := sorted(data.keys() & ({"kinematics", "families"} if stored else {"use_families"})):
-        raise Refused({name: ["This does not go with the other fields."] for name in extra})
+        raise Refused(
+            {name: ["This does not go with topology." if stored else "This needs topology."] for name in extra}
+        )
     form = AmplitudeForm(request.user, data | {"source": "stored" if stored else "typed"})
     if not (job := form.submit(request)):
         raise refused(form)

@@ -111,7 +111,8 @@ def reductions(request: UserRequest) -> JsonResponse:
         data.setdefault("targets", topology.sample_targets)
     form = ReductionForm(request.user, topology, mode, data)
     if extra := sorted(data.keys() & form.unused):
-        raise Refused({name: ["This does not go with the other fields."] for name in extra})
+        source = {"derive": "derive_by", "job": "job_file"}.get(mode, "targets")
+        raise Refused({name: [f"This does not go with {source}."] for name in extra})
     if not (reduction := form.submit(request)):
         raise refused(form)
     location = {"Location": reverse("api-reduction", args=[reduction.pk])}
