@@ -25,6 +25,7 @@ Residues = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_PART = ir.VectorType(ir.DoubleType(), 8)  # a cache line, and the widest register
 _ROWS = types.float64[:, ::1]
 
 
@@ -63,6 +64,22 @@ def _spread(builder: Any, value: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
 
 
+def _parts(builder: Any, value: Any) -> list[Any]:
+    """Given all lanes at once, LLVM does each operation on all of them in turn, and runs out of AVX2's registers."""
+    return [_picked(builder, value, value, range(first, first + _PART.count)) for first in range(0, LANES, _PART.count)]
+
+
+def _joined(builder: Any, parts: list[Any]) -> Any:
+    if len(parts) == 1:
+        return parts[0]
+    low, high = _joined(builder, parts[: len(parts) // 2]), _joined(builder, parts[len(parts) // 2 :])
+    return _picked(builder, low, high, range(2 * low.type.count))
+
+
+def _picked(builder: Any, first: Any, second: Any, lanes: range) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(lanes))([*lanes]))
+
+
 @intrinsic
 def load(_: Any, rows: Any, row: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
@@ -84,7 +101,9 @@ def load_from(_: Any, rows: Any, place: Any) -> Any:
 @intrinsic
 def store(_: Any, rows: Any, row: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, *arguments[:2]), align=8)
+        first = builder.bitcast(_address(context, builder, *arguments[:2]), _PART.as_pointer())
+        for place, part in enumerate(_parts(builder, arguments[2])):
+            builder.store(part, builder.gep(first, [ir.IntType(64)(place)]), align=8)
 
     return types.void(_ROWS, types.int64, Lanes()), generate
 
@@ -136,6 +155,18 @@ def bit_count(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
 
 
+def _muladd(builder: Any, a: Any, b: Any, c: Any, prime: Any, reciprocal: Any) -> Any:
+    def call(name: str, *operands: Any) -> Any:
+        signature = ir.FunctionType(a.type, [a.type] * len(operands))
+        name = f"llvm.{name}.{f'v{_PART.count}' if a.type == _PART else ''}f64"
+        return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), operands)
+
+    high = builder.fmul(a, b)
+    low = call("fma", a, b, builder.fneg(high))
+    quotient = call("rint", builder.fmul(builder.fadd(high, c), reciprocal))
+    return builder.fadd(call("fma", builder.fneg(quotient), prime, high), builder.fadd(low, c))
+
+
 @intrinsic
 def muladd(_: Any, a: Any, b: Any, c: Any, prime: Any) -> Any:
     """a * b + c modulo the prime: in lanes if any of the three is, and otherwise on plain numbers."""
@@ -143,18 +174,11 @@ def muladd(_: Any, a: Any, b: Any, c: Any, prime: Any) -> Any:
     wide = Lanes() in kinds
 
     def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        reciprocal = builder.fdiv(ir.DoubleType()(1.0), arguments[3])
-        a, b, c, prime, reciprocal = (_spread(builder, x) if wide else x for x in (*arguments, reciprocal))
-
-        def call(name: str, *operands: Any) -> Any:
-            signature = ir.FunctionType(a.type, [a.type] * len(operands))
-            name = f"llvm.{name}.{f'v{LANES}' if wide else ''}f64"
-            return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), operands)
-
-        high = builder.fmul(a, b)
-        low = call("fma", a, b, builder.fneg(high))
-        quotient = call("rint", builder.fmul(builder.fadd(high, c), reciprocal))
-        return builder.fadd(call("fma", builder.fneg(quotient), prime, high), builder.fadd(low, c))
+        operands = [*arguments, builder.fdiv(ir.DoubleType()(1.0), arguments[3])]
+        if not wide:
+            return _muladd(builder, *operands)
+        by_operand = [_parts(builder, _spread(builder, operand)) for operand in operands]
+        return _joined(builder, [_muladd(builder, *part) for part in zip(*by_operand, strict=True)])
 
     return (Lanes() if wide else types.float64)(*kinds, types.float64), generate
 
