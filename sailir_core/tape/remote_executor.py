@@ -6,7 +6,7 @@ from sailir_core.tape.black_box import BlackBox
 
 
 class Workers(Executor):
-    """Takes `submit(function, piece)`, for samples, a long system, a sector or an episode. It repeats a lost one."""
+    """Takes `submit(function, piece)`, for samples, a sector or an episode. It repeats a lost one."""
 
     def slots(self) -> int:
         """How many pieces it can do at once, at the moment. At least one."""
